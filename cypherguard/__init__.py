@@ -1,0 +1,61 @@
+"""Decide whether a Cypher query may run.
+
+Names load on first use, so that checking a query never pays for importing the driver or a model SDK.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cypherguard.database import AsyncNeo4jDatabase as AsyncNeo4jDatabase
+    from cypherguard.database import GraphSession as GraphSession
+    from cypherguard.database import Neo4jDatabase as Neo4jDatabase
+    from cypherguard.database import QueryHistory as QueryHistory
+    from cypherguard.database import ResultTooLarge as ResultTooLarge
+    from cypherguard.database import guard as guard
+    from cypherguard.diagnostics import Diagnostic as Diagnostic
+    from cypherguard.gate import QueryRejected as QueryRejected
+    from cypherguard.gate import Report as Report
+    from cypherguard.gate import extract_cypher as extract_cypher
+    from cypherguard.gate import static_check as static_check
+    from cypherguard.gate import validate as validate
+    from cypherguard.policy import Policy as Policy
+    from cypherguard.rules import Context as Context
+    from cypherguard.rules import Rule as Rule
+    from cypherguard.schema import GraphSchema as GraphSchema
+    from cypherguard.schema import NodeModel as NodeModel
+    from cypherguard.schema import RelationshipModel as RelationshipModel
+    from cypherguard.schema import SchemaError as SchemaError
+    from cypherguard.syntax import CypherSyntaxError as CypherSyntaxError
+    from cypherguard.syntax import parse as parse
+    from cypherguard.tools import AgentTools as AgentTools
+    from cypherguard.tools import BulkOps as BulkOps
+    from cypherguard.tools import ExtendedAgentTools as ExtendedAgentTools
+    from cypherguard.tools import Query as Query
+    from cypherguard.tools import Traversal as Traversal
+
+__version__ = "0.1.0"
+
+_EXPORTS = {
+    "database": "AsyncNeo4jDatabase GraphSession Neo4jDatabase QueryHistory ResultTooLarge guard",
+    "diagnostics": "Diagnostic",
+    "gate": "QueryRejected Report extract_cypher static_check validate",
+    "policy": "Policy",
+    "rules": "Context Rule",
+    "schema": "GraphSchema NodeModel RelationshipModel SchemaError",
+    "syntax": "CypherSyntaxError parse",
+    "tools": "AgentTools BulkOps ExtendedAgentTools Query Traversal",
+}
+_HOMES = {name: home for home, names in _EXPORTS.items() for name in names.split()}
+
+if not TYPE_CHECKING:  # a type checker should still see a misspelt name as an error
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

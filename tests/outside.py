@@ -1,0 +1,18 @@
+"""Things that tests need from outside the checkout."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = ROOT.parent / "shared"
+
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the reference corpora in ../shared are absent")
+
+
+def unavailable(reason):
+    """Skip a test whose server or program is missing. CI must provide everything, so there it fails."""
+    if os.environ.get("CI"):
+        pytest.fail(f"CI must not skip: {reason}")
+    pytest.skip(reason)
