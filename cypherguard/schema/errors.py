@@ -1,0 +1,48 @@
+"""`SchemaError`, and the checks of shape that raise it."""
+
+from __future__ import annotations
+
+import json
+import reprlib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+
+class SchemaError(ValueError):
+    """A schema that cannot be read. The message starts with the path of the bad field."""
+
+
+def member(path: str, key: object) -> str:
+    """The path of an object's member."""
+    if isinstance(key, str) and key.isidentifier():
+        return f"{path}.{key}" if path else key
+    return f"{path}[{json.dumps(str(key), ensure_ascii=not str(key).isprintable())}]"
+
+
+def unexpected(path: str, expected: str, found: object) -> SchemaError:
+    shown = "nothing" if found is None else reprlib.repr(found)
+    return SchemaError(f"{path or 'the schema'}: expected {expected}, found {shown}")
+
+
+def name_at(path: str, value: object) -> str:
+    # Neo4j has no empty name and none with a NUL; a lone surrogate cannot even be sent to it.
+    if not isinstance(value, str) or not value or any(c == "\0" or "\ud800" <= c <= "\udfff" for c in value):
+        raise unexpected(path, "a name", value)
+    return value
+
+
+def object_at(path: str, value: object) -> Mapping[Any, Any]:
+    if not isinstance(value, Mapping):
+        raise unexpected(path, "an object", value)
+    return value
+
+
+def items_at(path: str, value: object) -> list[tuple[str, Any]]:
+    """The items of a list, each with its path."""
+    if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
+        raise unexpected(path, "a list", value)
+    return [(f"{path}[{index}]", item) for index, item in enumerate(value)]
+
+
+def names_at(path: str, value: object) -> frozenset[str]:
+    return frozenset(name_at(*item) for item in items_at(path, value))

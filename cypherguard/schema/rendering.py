@@ -1,0 +1,100 @@
+"""A schema as text for models and for people."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from cypherguard.syntax import quote_name
+from cypherguard.syntax.quoting import backticked
+
+if TYPE_CHECKING:
+    from cypherguard.schema.graph import GraphSchema, Properties
+
+
+def shown(name: str) -> str:
+    """A name as a query spells it, on one line: a line break in a name must not start a line of a prompt."""
+    if name.isprintable():
+        return quote_name(name)
+    # Once escapes are added, a backslash of the name's own could pair with one of theirs.
+    pieces = (c if c.isprintable() and c != "\\" else _escape(c) for c in name)
+    return "`" + "".join(backticked(piece)[1:-1] if piece == "`" else piece for piece in pieces) + "`"
+
+
+def _escape(character: str) -> str:
+    units = character.encode("utf-16-be", "surrogatepass").hex().upper()
+    return "".join(f"\\u{units[at : at + 4]}" for at in range(0, len(units), 4))
+
+
+def shown_pattern(pattern: tuple[str, str, str]) -> str:
+    return "(:{})-[:{}]->(:{})".format(*map(shown, pattern))
+
+
+def _owned(section: Properties | None, owner: str) -> Mapping[str, str]:
+    return section[owner] if section else {}
+
+
+def _map(properties: Mapping[str, str]) -> str:
+    return " {" + ", ".join(f"{shown(key)}: {kind}" for key, kind in properties.items()) + "}" if properties else ""
+
+
+def _label_sets(schema: GraphSchema) -> list[str]:
+    return sorted("(:" + ":".join(map(shown, sorted(names))) + ")" for names in schema.label_sets or ())
+
+
+def prompt(schema: GraphSchema) -> str:
+    nodes, relationships = schema.node_properties, schema.relationship_properties
+    unknown = " (their properties are not known)"
+    sections = {
+        "Nodes" + unknown * (nodes is None): [
+            f"(:{shown(label)}{_map(_owned(nodes, label))})" for label in sorted(schema.labels)
+        ],
+        "Relationships" + unknown * (relationships is None): [
+            f"[:{shown(name)}{_map(_owned(relationships, name))}]" for name in sorted(schema.relationship_types)
+        ],
+        "Patterns": [shown_pattern(pattern) for pattern in sorted(schema.patterns or ())],
+        "Labels that occur together": _label_sets(schema),
+    }
+    return "\n".join(f"{title}:\n" + "\n".join(lines) for title, lines in sections.items() if lines)
+
+
+def _cell(text: str) -> str:
+    return "".join("\\" + c if c in "\\`*_[]<>|&~$!" else c for c in text)
+
+
+def markdown(schema: GraphSchema) -> str:
+    def properties(section: Properties | None, owner: str) -> str:
+        return "unknown" if section is None else _cell(_map(section[owner])[2:-1])
+
+    def patterns(name: str) -> str:
+        if schema.patterns is None:
+            return "unknown"
+        return _cell(", ".join(f"{shown(a)} → {shown(b)}" for a, kind, b in sorted(schema.patterns) if kind == name))
+
+    lines = ["## Nodes", "", "| Label | Properties |", "|---|---|"]
+    lines += [f"| {_cell(shown(n))} | {properties(schema.node_properties, n)} |" for n in sorted(schema.labels)]
+    if sets := _label_sets(schema):
+        lines += ["", "Labels that occur together: " + _cell(", ".join(sets))]
+    if schema.relationship_types:
+        lines += ["", "## Relationships", "", "| Type | From → to | Properties |", "|---|---|---|"]
+        lines += [
+            f"| {_cell(shown(name))} | {patterns(name)} | {properties(schema.relationship_properties, name)} |"
+            for name in sorted(schema.relationship_types)
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def _entities(text: str) -> str:
+    # Mermaid's own entity codes, which are the only escape that its quoted strings have.
+    return "".join(c if c.isalnum() or c in " _" else f"#{ord(c)};" for c in text)
+
+
+def mermaid(schema: GraphSchema) -> str:
+    ids = {label: f"n{index}" for index, label in enumerate(sorted(schema.labels))}
+    lines = ["flowchart LR"]
+    for label, node in ids.items():
+        owned = _owned(schema.node_properties, label)
+        rows = [f"<b>{_entities(label)}</b>", *(f"{_entities(key)}: {_entities(owned[key])}" for key in owned)]
+        lines.append(f'  {node}["{"<br/>".join(rows)}"]')
+    lines += [f'  {ids[a]} -->|"{_entities(kind)}"| {ids[b]}' for a, kind, b in sorted(schema.patterns or ())]
+    return "\n".join(lines) + "\n"
