@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from cypherguard.schema import files
 from cypherguard.schema.errors import SchemaError, items_at, member, name_at, names_at, object_at, unexpected
-from cypherguard.schema.types import normal_type
+from cypherguard.schema.type_names import normal_type
 
 if TYPE_CHECKING:
     from cypherguard.schema.models import NodeModel, RelationshipModel

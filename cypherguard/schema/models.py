@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import datetime
+import decimal
+import pathlib
+import uuid
 from collections.abc import Mapping
 from enum import Enum
 from typing import Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict
-from pydantic_core import to_jsonable_python
+from pydantic import AnyUrl, BaseModel, ConfigDict
 
 from cypherguard.schema.errors import SchemaError, name_at, unexpected
 from cypherguard.syntax import quote_name
@@ -111,11 +112,6 @@ def storable(value: Any) -> Any:
         return storable(value.value)
     if isinstance(value, list | set | frozenset) or type(value) is tuple:
         return [storable(item) for item in value]
-    if isinstance(value, bytes | datetime.date | datetime.time | datetime.timedelta | float | tuple):
-        return value
-    return to_jsonable_python(value, fallback=lambda unknown: unknown) if _is_standard(value) else value
-
-
-def _is_standard(value: object) -> bool:
-    # The driver's own points, dates and vectors go through as they are.
-    return not type(value).__module__.startswith("neo4j.")
+    if isinstance(value, uuid.UUID | decimal.Decimal | pathlib.PurePath | AnyUrl):
+        return str(value)
+    return value

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from cypherguard.syntax import quote_name
-from cypherguard.syntax.quoting import backticked
 
 if TYPE_CHECKING:
     from cypherguard.schema.graph import GraphSchema, Properties
@@ -18,7 +17,7 @@ def shown(name: str) -> str:
         return quote_name(name)
     # Once escapes are added, a backslash of the name's own could pair with one of theirs.
     pieces = (c if c.isprintable() and c != "\\" else _escape(c) for c in name)
-    return "`" + "".join(backticked(piece)[1:-1] if piece == "`" else piece for piece in pieces) + "`"
+    return "`" + "".join(pieces).replace("`", "``") + "`"
 
 
 def _escape(character: str) -> str:
