@@ -1,0 +1,48 @@
+"""The one traversal. It reaches every child of every node, at any depth, without recursion."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from cypherguard.syntax.nodes import Node
+
+N = TypeVar("N", bound=Node)
+
+
+def walk(root: Node, skip: type[Node] | tuple[type[Node], ...] = ()) -> list[Node]:
+    """`root` and every node below it, parents first. A node of a class in `skip` is listed but not entered."""
+    found: list[Node] = []
+    pending: list[Any] = [root]
+    while pending:
+        value = pending.pop()
+        kind = type(value)
+        if kind is tuple:
+            pending += value[::-1]
+        elif value is not None and kind is not str:
+            found.append(value)
+            inner = kind._inner
+            if inner and not (skip and issubclass(kind, skip)):
+                pending.append(inner(value))
+    return found
+
+
+def children(node: Node) -> list[Node]:
+    """The nodes directly below `node`."""
+    values = [item for value in node.fields().values() for item in (value if type(value) is tuple else (value,))]
+    return [value for value in values if isinstance(value, Node)]
+
+
+def transform(root: N, change: Callable[[Node], Node]) -> N:
+    """Rebuild a tree from its leaves up. `change` gets each node with its children already changed."""
+    done: dict[int, Any] = {}
+    for node in reversed(walk(root)):
+        changes = {}
+        for key, old in node.fields().items():
+            if type(old) is tuple:
+                if any(done.get(id(item), item) is not item for item in old):
+                    changes[key] = tuple(done.get(id(item), item) for item in old)
+            elif done.get(id(old), old) is not old:
+                changes[key] = done[id(old)]
+        done[id(node)] = change(node.replace(**changes) if changes else node)
+    return done[id(root)]  # type: ignore[no-any-return]
