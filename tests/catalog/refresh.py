@@ -17,7 +17,7 @@ FOLDER = ROOT / "cypherguard" / "analysis" / "catalog"
 # A function is [aggregating, signature...], and a signature [argument types, required, variadic, result type].
 MISDESCRIBED = {
     "coalesce": [False, [["ANY"], 1, True, "ANY"]],
-    "timestamp": [False, [["ANY"], 0, False, "INTEGER"]],
+    "timestamp": [False, [["ANY"], 0, True, "INTEGER"]],  # it ignores its arguments
     "trim": [False, [["STRING", "STRING", "STRING"], 1, False, "STRING"]],
 }
 # These follow the Cypher manual: a Community server does not have them.
