@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from cypherguard.schema.errors import member, name_at, names_at, object_at, unexpected
+from cypherguard.schema.errors import items_at, member, name_at, object_at, unexpected
 from cypherguard.schema.files import type_at
 
 
@@ -13,7 +13,7 @@ def apoc_sections(data: Mapping[Any, Any]) -> dict[str, Any]:
     """The keywords of `GraphSchema` for a map from each label and type to its description."""
     nodes: dict[str, dict[str, str]] = {}
     relationships: dict[str, dict[str, str]] = {}
-    patterns = set()
+    hops: dict[str, dict[str, tuple[str, list[str]]]] = {}
     for key, entry in data.items():
         path = member("", key)
         name, kind = name_at(path, key), object_at(path, entry).get("type")
@@ -30,9 +30,34 @@ def apoc_sections(data: Mapping[Any, Any]) -> dict[str, Any]:
             if direction not in ("out", "in"):
                 raise unexpected(f"{here}.direction", '"out" or "in"', direction)
             relationships.setdefault(name_at(here, rel_type), {}).update(_properties(here, hop))
-            for other in names_at(f"{here}.labels", hop.get("labels")):
-                patterns.add((name, rel_type, other) if direction == "out" else (other, rel_type, name))
+            others = [name_at(*item) for item in items_at(f"{here}.labels", hop.get("labels"))]
+            hops.setdefault(rel_type, {})[name] = direction, others
+    patterns = [(start, rel_type, end) for rel_type in hops for start, end in _arrows(hops[rel_type])]
     return {"node_properties": nodes, "relationship_properties": relationships, "patterns": patterns}
+
+
+def _arrows(hops: dict[str, tuple[str, list[str]]]) -> set[tuple[str, str]]:
+    """The (start, end) pairs of one type.
+
+    Where a label both starts and ends the type, APOC says "out" and lists its targets and then its sources, with no
+    mark between them. The first is a target, and each arrow that is known places the mark in the list at its other
+    end. A pair that this leaves open is kept in both directions, so that no sound query is refused.
+    """
+    known = {(other, label) for label, (way, others) in hops.items() if way == "in" for other in others}
+    outgoing = {label: others for label, (way, others) in hops.items() if way == "out" and others}
+    for label, others in outgoing.items():
+        known |= {(label, other) for other in others if other == others[0] or others.count(other) > 1}
+    size = -1
+    while size < len(known):
+        size = len(known)
+        for label, others in outgoing.items():
+            for at, other in enumerate(others):
+                twice = others.count(other) > 1
+                if others.index(other) == at and (twice or (label, other) in known):
+                    known.update((label, target) for target in others[: at + 1])
+                elif twice or (other, label) in known:
+                    known.update((source, label) for source in others[at:])
+    return known | {(label, o) for label, others in outgoing.items() for o in others if (o, label) not in known}
 
 
 def _properties(path: str, entry: Mapping[Any, Any]) -> dict[str, str]:

@@ -21,7 +21,11 @@ def decode(text: str | bytes) -> Any:
     try:
         return json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text, object_pairs_hook=_object)
     except json.JSONDecodeError as error:
-        raise SchemaError(f"line {error.lineno}, column {error.colno}: not JSON: {error.msg}") from None
+        found = error.doc[error.pos : error.pos + 20].partition("\n")[0].strip()
+        problem = f"{error.msg}, found {found!r}" if found else f"{error.msg}, found the end of the text"
+        if found[:1] in ("}", "]") and error.doc[: error.pos].rstrip().endswith(","):
+            problem = f"a comma before {found[0]}"
+        raise SchemaError(f"line {error.lineno}, column {error.colno}: not JSON: {problem}") from None
     except UnicodeDecodeError as error:
         raise SchemaError(f"byte {error.start} is not {error.encoding.upper()}: save the file as UTF-8") from None
     except RecursionError:
