@@ -17,7 +17,6 @@ FOLDER = ROOT / "cypherguard" / "analysis" / "catalog"
 # A function is [aggregating, signature...], and a signature [argument types, required, variadic, result type].
 MISDESCRIBED = {
     "coalesce": [False, [["ANY"], 1, True, "ANY"]],
-    "timestamp": [False, [["ANY"], 0, True, "INTEGER"]],  # it ignores its arguments
     "trim": [False, [["STRING", "STRING", "STRING"], 1, False, "STRING"]],
 }
 # These follow the Cypher manual: a Community server does not have them.
@@ -79,6 +78,8 @@ def merged(*listings):
 def corrected(catalog):
     functions = catalog["functions"]
     functions.update(MISDESCRIBED | ENTERPRISE | {alias: functions[name] for alias, name in ALIASES.items()})
+    # The server rewrites timestamp(...) to datetime(...).epochMillis, arguments and all.
+    functions["timestamp"] = [False, [*functions["datetime"][1][:3], "INTEGER"]]
     return catalog
 
 

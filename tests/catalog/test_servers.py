@@ -14,7 +14,7 @@ def test_data_files_are_current(neo4j_latest, neo4j_5):
 
 @pytest.mark.parametrize("version", [5, 25])
 def test_corrected_functions_take_the_arguments_that_the_server_takes(neo4j_latest, version):
-    for name in [*refresh.ALIASES, *refresh.MISDESCRIBED]:
+    for name in [*refresh.ALIASES, *refresh.MISDESCRIBED, "timestamp"]:
         signatures = catalog.function(name, version).signatures
         for count in range(4):
             expected = any(s.required <= count and (s.variadic or count <= len(s.arguments)) for s in signatures)
