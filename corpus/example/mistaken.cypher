@@ -1,0 +1,3 @@
+MATCH (m:Movies) RETURN count(m);
+
+MATCH (m:Movie)-[:DIRECTED]->(p:Person) RETURN p.name LIMIT 5;

@@ -1,0 +1,145 @@
+"""Find, read and write the files to check."""
+
+from __future__ import annotations
+
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+SCRIPT_SUFFIXES = (".cypher", ".cql", ".cyp")
+MARKDOWN_SUFFIXES = (".md", ".markdown")
+PYTHON_SUFFIXES = (".py",)
+STDIN = "-"
+_BOM = "\ufeff"
+_NEVER_OURS = frozenset({".git", ".hg", ".svn", ".tox", ".nox", "__pycache__", "node_modules", "site-packages"})
+
+
+class Failure(NamedTuple):
+    """A file or folder that could not be checked, and why."""
+
+    path: str
+    reason: str
+
+    @classmethod
+    def of(cls, path: str, error: Exception) -> Failure:
+        return cls(path, (isinstance(error, OSError) and error.strerror) or str(error))
+
+
+class Content(NamedTuple):
+    """A file's text with its own line ends, and its byte order mark if it has one."""
+
+    text: str
+    bom: str = ""
+
+
+class _IgnoreFile(NamedTuple):
+    folder: Path
+    spec: GitIgnoreSpec
+
+
+def find_files(paths: Iterable[str], suffixes: tuple[str, ...], failures: list[Failure]) -> Iterator[str]:
+    """Each named file, whatever its suffix, and the files in each named folder that git would not ignore."""
+    seen = set()
+    for path in paths:
+        for file in _walk(path, suffixes, failures) if path != STDIN and os.path.isdir(path) else [path]:
+            if (key := os.path.abspath(file)) not in seen:
+                seen.add(key)
+                yield file
+
+
+def _walk(top: str, suffixes: tuple[str, ...], failures: list[Failure]) -> Iterator[str]:
+    inherited = {top: _ignore_files_above(Path(os.path.abspath(top)), failures)}
+    for name, folders, files in os.walk(top, onerror=lambda error: failures.append(Failure.of(error.filename, error))):
+        folder = Path(os.path.abspath(name))
+        ignores = inherited.pop(name) + _ignore_file(folder, ".gitignore", failures)
+        folders[:] = [
+            child
+            for child in sorted(folders)
+            if child not in _NEVER_OURS
+            and not os.path.exists(folder / child / "pyvenv.cfg")
+            and not _is_ignored(folder / child, "/", ignores)
+        ]
+        inherited.update({os.path.join(name, child): ignores for child in folders})
+        for child in sorted(files):
+            if child.lower().endswith(suffixes) and not _is_ignored(folder / child, "", ignores):
+                path = os.path.join(name, child).removeprefix(f".{os.sep}")
+                # Reading a pipe would wait for ever. A broken link goes on, to be reported.
+                if os.path.isfile(path) or not os.path.exists(path):
+                    yield path
+
+
+def _ignore_files_above(top: Path, failures: list[Failure]) -> list[_IgnoreFile]:
+    root = next((folder for folder in (top, *top.parents) if os.path.exists(folder / ".git")), None)
+    if root is None:
+        return []
+    found = _ignore_file(root, ".git/info/exclude", failures)
+    for folder in reversed(top.parents):
+        if folder.is_relative_to(root):
+            found += _ignore_file(folder, ".gitignore", failures)
+    # Whoever names an ignored folder wants it checked.
+    return [ignore for ignore in found if ignore.folder == top or not _is_ignored(top, "/", [ignore])]
+
+
+def _ignore_file(folder: Path, name: str, failures: list[Failure]) -> list[_IgnoreFile]:
+    if not os.path.isfile(folder / name):
+        return []
+    from pathspec import GitIgnoreSpec
+
+    try:
+        lines = (folder / name).read_text(encoding="utf-8-sig", errors="surrogateescape").splitlines()
+    except OSError as error:
+        failures.append(Failure.of(str(folder / name), error))
+        return []
+    patterns = []
+    for line in lines:
+        try:
+            patterns += GitIgnoreSpec.from_lines([line]).patterns
+        except ValueError:
+            continue  # to git, a malformed pattern matches nothing
+    return [_IgnoreFile(folder, GitIgnoreSpec(patterns))]
+
+
+def _is_ignored(path: Path, slash: str, ignores: list[_IgnoreFile]) -> bool:
+    for folder, spec in reversed(ignores):
+        verdict = spec.check_file(path.relative_to(folder).as_posix() + slash).include
+        if verdict is not None:
+            return verdict
+    return False
+
+
+def read_file(path: str) -> Content:
+    """A UTF-8 file, or standard input for `-`. Raises `OSError`, or `ValueError` if it is not such text."""
+    data = sys.stdin.buffer.read() if path == STDIN else Path(path).read_bytes()
+    try:
+        text = data.decode("utf-8")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
+    return Content(text.removeprefix(_BOM), _BOM if text.startswith(_BOM) else "")
+
+
+def write_file(path: str, content: Content) -> None:
+    """Replace a file in one step, so that a crash leaves the old text or the new. Links and permissions stay."""
+    import tempfile
+
+    target = os.path.realpath(path)
+    old = os.stat(target)
+    if not stat.S_ISREG(old.st_mode) or not os.access(target, os.W_OK):
+        raise ValueError("it is not a writable file, so it was not fixed")
+    descriptor, temporary = tempfile.mkstemp(dir=os.path.dirname(target), prefix=".cypherguard-")
+    try:
+        with open(descriptor, "wb") as file:
+            file.write((content.bom + content.text).encode())
+            file.flush()
+            os.fsync(descriptor)
+        os.chmod(temporary, stat.S_IMODE(old.st_mode))
+        os.replace(temporary, target)
+    except BaseException:
+        os.unlink(temporary)
+        raise

@@ -1,0 +1,70 @@
+"""The manual of rules and codes, made from the rule classes."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterator, Mapping
+from typing import ClassVar, Protocol
+
+from cypherguard.policy.config import did_you_mean
+from cypherguard.rules import RULES
+
+
+class Page(Protocol):
+    """A rule class, as far as the manual reads it. Its docstring is the page's text."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def codes(self) -> Mapping[str, str]: ...
+
+
+class FileRule:
+    """Reports on how a file holds its queries. Only `cypherguard check` runs it, and all its findings are warnings.
+
+    A query that Python puts together with an f-string, `%`, `.format()` or `+` cannot be checked, and lets whoever
+    supplies the values write Cypher. Pass values as parameters. From Neo4j 5.26 a label or type can be a parameter
+    too: `MATCH (n:$($label))`.
+    """
+
+    name = "file"
+    codes: ClassVar[dict[str, str]] = {
+        "built-query": "A query is put together from strings at run time.",
+        "bad-suppression": "A `cypherguard: ignore[...]` comment names no code, or one that does not exist.",
+    }
+
+
+def pages() -> Iterator[Page]:
+    """Every rule. The plan rule comes last and lazily, since importing it imports the database package."""
+    yield from RULES
+    yield FileRule
+    from cypherguard.database.plan_manual import PlanRule
+
+    yield PlanRule
+
+
+def find_page(word: str) -> Page:
+    """The rule that has this name or code."""
+    for page in pages():
+        if word == page.name or word in page.codes:
+            return page
+    words = [name for page in pages() for name in (page.name, *page.codes)]
+    raise ValueError(f"{word!r} is not a rule or a code.{did_you_mean(word, words)} `cypherguard rule` lists them.")
+
+
+def text_of(page: Page) -> str:
+    return inspect.cleandoc(page.__doc__ or "")
+
+
+def as_markdown() -> str:
+    """All of docs/rules.md."""
+    parts = [
+        "# Rules",
+        "Each finding has a rule and a finer code. `cypherguard rule CODE` prints the same text in a terminal.",
+        "<!-- Made from the rule classes: cypherguard rule --markdown > docs/rules.md -->",
+    ]
+    for page in pages():
+        rows = (f"| `{code}` | {meaning.replace('|', '&#124;')} |" for code, meaning in page.codes.items())
+        parts += f"## {page.name}", text_of(page), "\n".join(["| code | meaning |", "|---|---|", *rows])
+    return "\n\n".join(parts) + "\n"

@@ -1,0 +1,68 @@
+"""What applies to one file: its config, with the command line laid over it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import NamedTuple
+
+from cypherguard.diagnostics import Diagnostic
+from cypherguard.lint.manual import find_page
+from cypherguard.policy import Policy
+from cypherguard.policy.config import Config, ConfigError, ConfigFinder, Section
+from cypherguard.schema import GraphSchema
+
+
+class Settings(NamedTuple):
+    """`policy_is_default` says that nobody has chosen a preset or set a field of the policy."""
+
+    schema: GraphSchema | None = None
+    policy: Policy = Policy()
+    select: frozenset[str] | None = None
+    ignore: frozenset[str] = frozenset()
+    policy_is_default: bool = True
+
+    def wants(self, diagnostic: Diagnostic) -> bool:
+        """A code outranks its rule, and `ignore` outranks `select`."""
+        for word in (diagnostic.code, diagnostic.rule):
+            if word in self.ignore:
+                return False
+            if word in (self.select or ()):
+                return True
+        # No rule has seen a query that does not parse, so silence would pass it for the selected ones too.
+        return self.select is None or diagnostic.rule == "syntax"
+
+
+class Resolver:
+    """Gives each file its settings, reading every config and schema once."""
+
+    def __init__(self, config: str | None = None, overrides: Section | None = None) -> None:
+        self._finder, self._overrides = ConfigFinder(config), overrides or Section()
+        self._schemas: dict[Path, GraphSchema] = {}
+        self._checked: set[Config] = set()
+        _check_words(self._overrides)
+
+    def excludes(self, file: str) -> bool:
+        config = self._finder.find(file)
+        return config is not None and config.excludes(file)
+
+    def settings(self, file: str | None = None) -> Settings:
+        config = self._finder.find(file)
+        if config and config not in self._checked:
+            try:
+                for section in (config.top, *(section for _, section in config.overrides)):
+                    _check_words(section)
+            except ValueError as error:
+                raise ConfigError(f"{config.path}: {error}") from None
+            self._checked.add(config)
+        section = (config.section_for(file) if config else Section()).overlaid(self._overrides)
+        if section.schema and section.schema not in self._schemas:
+            self._schemas[section.schema] = GraphSchema.load(section.schema)
+        schema = self._schemas[section.schema] if section.schema else None
+        return Settings(
+            schema, Policy(**section.policy_fields), section.select, section.ignore, not section.policy_fields
+        )
+
+
+def _check_words(section: Section) -> None:
+    for word in sorted(section.ignore.union(section.select or ())):
+        find_page(word)
