@@ -133,7 +133,8 @@ class Config:
             Policy(**policy_fields)
         except (ValueError, TypeError) as error:
             raise self._error(f"{key}policy", error) from None
-        schema = data.get("schema_file")
+        if (schema := data.get("schema_file")) == "":
+            raise self._error(f"{key}schema", "expected the path of a schema file, or false")
         return Section(
             policy_fields,
             self.path.parent / schema if schema else schema,
