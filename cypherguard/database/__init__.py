@@ -1,0 +1,50 @@
+"""The gate in front of a real database: plans, bounded runs, introspection and the query log.
+
+Names load on first use, so that reading a saved plan or a log does not import the driver.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cypherguard.database.async_client import AsyncNeo4jDatabase as AsyncNeo4jDatabase
+    from cypherguard.database.client import Neo4jDatabase as Neo4jDatabase
+    from cypherguard.database.errors import AuthenticationFailed as AuthenticationFailed
+    from cypherguard.database.errors import DatabaseError as DatabaseError
+    from cypherguard.database.errors import DatabaseUnavailable as DatabaseUnavailable
+    from cypherguard.database.errors import OutcomeUnknown as OutcomeUnknown
+    from cypherguard.database.errors import QueryFailed as QueryFailed
+    from cypherguard.database.errors import QueryTimeout as QueryTimeout
+    from cypherguard.database.errors import ResultTooLarge as ResultTooLarge
+    from cypherguard.database.history import GraphSession as GraphSession
+    from cypherguard.database.history import QueryHistory as QueryHistory
+    from cypherguard.database.outcomes import Assessment as Assessment
+    from cypherguard.database.outcomes import QueryResult as QueryResult
+    from cypherguard.database.plan.tree import Plan as Plan
+    from cypherguard.database.plan.tree import PlanCost as PlanCost
+    from cypherguard.database.query_log import QueryLog as QueryLog
+    from cypherguard.database.stand_in import guard as guard
+    from cypherguard.database.values import to_json_value as to_json_value
+
+_EXPORTS = {
+    "async_client": "AsyncNeo4jDatabase",
+    "client": "Neo4jDatabase",
+    "errors": "AuthenticationFailed DatabaseError DatabaseUnavailable OutcomeUnknown QueryFailed QueryTimeout "
+    "ResultTooLarge",
+    "history": "GraphSession QueryHistory",
+    "outcomes": "Assessment QueryResult",
+    "plan.tree": "Plan PlanCost",
+    "query_log": "QueryLog",
+    "stand_in": "guard",
+    "values": "to_json_value",
+}
+_HOMES = {name: home for home, names in _EXPORTS.items() for name in names.split()}
+
+if not TYPE_CHECKING:  # a type checker should still see a misspelt name as an error
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return value

@@ -1,0 +1,40 @@
+"""A bounded cache whose entries expire."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Hashable
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class ExpiringCache(Generic[T]):
+    """Keeps the `size` most recently used values, each for `lifetime` seconds. Safe to share among threads."""
+
+    def __init__(self, lifetime: float, size: int = 1024) -> None:
+        self._lifetime, self._size = lifetime, size
+        self._entries: OrderedDict[Hashable, tuple[float, T]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable) -> T | None:
+        with self._lock:
+            entry = self._entries.get(key)
+            if entry is None or entry[0] <= time.monotonic():
+                return None
+            self._entries.move_to_end(key)
+            return entry[1]
+
+    def put(self, key: Hashable, value: T) -> T:
+        with self._lock:
+            self._entries[key] = time.monotonic() + self._lifetime, value
+            self._entries.move_to_end(key)
+            if len(self._entries) > self._size:
+                self._entries.popitem(last=False)
+        return value
+
+    def clear(self) -> None:
+        with self._lock:
+            self._entries.clear()

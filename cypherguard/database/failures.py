@@ -1,0 +1,58 @@
+"""Turn the driver's exceptions into errors that say what happened and what to do."""
+
+from __future__ import annotations
+
+from neo4j import exceptions as driver
+
+from cypherguard.database.errors import (
+    AuthenticationFailed,
+    DatabaseError,
+    DatabaseUnavailable,
+    OutcomeUnknown,
+    QueryFailed,
+    QueryTimeout,
+)
+
+CONNECTION_LOST = (driver.ServiceUnavailable, driver.SessionExpired)
+
+_BAD_CREDENTIALS = ("Unauthorized", "CredentialsExpired", "TokenExpired", "AuthenticationRateLimit")
+_NOT_SERVING = ("DatabaseNotFound", "DatabaseUnavailable", "NotALeader")
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """The driver retries these as transient, and each try fills the memory pool that all users share."""
+    return isinstance(error, driver.TransientError) and "Memory" in error.code
+
+
+def translated(error: driver.GqlError, *, timeout: float, may_have_committed: bool = False) -> DatabaseError:
+    if isinstance(error, driver.Neo4jError):
+        return _from_server(error, timeout)
+    if isinstance(error, driver.IncompleteCommit) or (may_have_committed and isinstance(error, CONNECTION_LOST)):
+        return OutcomeUnknown(
+            "The connection to Neo4j broke during a write, which may or may not have been committed. "
+            "It was not repeated: check the data before you run it again."
+        )
+    if isinstance(error, driver.BrokenRecordError):
+        return QueryFailed(
+            f"The result holds a value that Python cannot represent ({error.__cause__}). Return it with toString()."
+        )
+    if isinstance(error, (*CONNECTION_LOST, driver.ConnectionPoolError)):
+        cause = " ".join(str(error).split())
+        return DatabaseUnavailable(f"Neo4j is unavailable: {cause}. Check the address and that the server is running.")
+    return DatabaseError(f"The Neo4j driver failed: {error}")
+
+
+def _from_server(error: driver.Neo4jError, timeout: float) -> DatabaseError:
+    code = error.code
+    if code.endswith(_BAD_CREDENTIALS):
+        cause = "wrong user name or password." if code.endswith("Unauthorized") else error.message.partition("\n")[0]
+        return AuthenticationFailed(f"Neo4j did not accept the credentials: {cause}", code)
+    if code.endswith(_NOT_SERVING):
+        return DatabaseUnavailable(f"The database is unavailable: {error.message}", code)
+    # The server's own texts for these two invite a retry, which would end the same way.
+    advice = "Make it do less: start from an indexed property, bound its paths and filter early."
+    if "TransactionTimedOut" in code:
+        return QueryTimeout(f"The query timed out after {timeout:g} s. {advice}", code)
+    if is_out_of_memory(error):
+        return QueryFailed(f"The query ran out of memory on the server. {advice}", code)
+    return QueryFailed(error.message, code)

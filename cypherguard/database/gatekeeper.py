@@ -1,0 +1,159 @@
+"""The path of a query: validate it, plan it, then run that text within bounds. Every client goes through here."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple
+
+from cypherguard.database.exchange import Access, Cap, Request, Steps
+from cypherguard.database.introspection import LiveSchema
+from cypherguard.database.outcomes import Assessment, QueryResult
+from cypherguard.database.plan.planner import Planner
+from cypherguard.database.plan.tree import PlanCost
+from cypherguard.database.query_log import Attempt, QueryLog, recorded
+from cypherguard.gate import QueryRejected, Report, validate
+from cypherguard.policy import Policy
+from cypherguard.schema import GraphSchema, SchemaText
+
+Parameters = Mapping[str, Any]
+SchemaChoice = GraphSchema | Literal["live"] | None
+LogChoice = QueryLog | str | os.PathLike[str] | None
+
+_CHANGES = frozenset({"write", "schema", "admin"})
+_LIMIT_CODES = frozenset({"missing-limit", "limit-too-high"})
+# After these findings a plan is impossible, or would tell of data that the caller may not see.
+_UNPLANNABLE = frozenset({"syntax", "semantic", "access"})
+
+
+class Target(NamedTuple):
+    """Whose view of which database. Nothing learnt about one target is used for another."""
+
+    database: str | None = None
+    user: Hashable = None
+
+
+@dataclass(frozen=True)
+class Gatekeeper:
+    """One schema and one policy. Copies made with `dataclasses.replace` share the caches and the log."""
+
+    schema: SchemaChoice
+    policy: Policy
+    log: QueryLog | None
+    planner: Planner
+    schema_ttl: float
+    schema_timeout: float
+    _live: dict[Target, LiveSchema] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.schema, GraphSchema) or self.schema in (None, "live")):
+            raise ValueError('schema must be a GraphSchema, "live" or None; GraphSchema.load reads a file')
+        if not isinstance(self.policy, Policy):
+            raise ValueError(f"policy must be a Policy, not {type(self.policy).__name__}")
+
+    @classmethod
+    def create(
+        cls,
+        schema: SchemaChoice,
+        policy: Policy | None,
+        log: LogChoice,
+        plan_ttl: float,
+        schema_ttl: float,
+        schema_timeout: float,
+    ) -> Gatekeeper:
+        if not (plan_ttl >= 0 and schema_ttl >= 0 and 0 < schema_timeout < math.inf):
+            raise ValueError("plan_ttl and schema_ttl must not be negative, and schema_timeout must be positive")
+        opened = log if log is None or isinstance(log, QueryLog) else QueryLog(log)
+        return cls(
+            schema, Policy() if policy is None else policy, opened, Planner(plan_ttl), schema_ttl, schema_timeout
+        )
+
+    @property
+    def may_write(self) -> bool:
+        return not (self.policy.read_only and _CHANGES.isdisjoint(self.policy.allow))
+
+    def live_schema(self, target: Target) -> LiveSchema:
+        return self._live.get(target) or self._live.setdefault(target, LiveSchema(self.schema_ttl, self.schema_timeout))
+
+    def run(self, target: Target, cypher: str, parameters: Parameters | None, truncate: bool) -> Steps[QueryResult]:
+        if isinstance(cypher, SchemaText):
+            return QueryResult("", ("schema",), [{"schema": str(cypher)}])
+        with recorded(self.log, attempt_at(target, cypher, parameters)) as attempt:
+            request = yield from self.admit(target, attempt, truncate)
+            reply = yield request
+            attempt.rows, attempt.truncated = len(reply.rows), reply.truncated
+        assert attempt.assessment
+        if "schema" in attempt.assessment.report.effects:  # an index changes every plan
+            self.planner.forget()
+            self.live_schema(target).expire()
+        return QueryResult(request.text, reply.columns, reply.rows, reply.truncated, attempt.assessment.work)
+
+    def admit(self, target: Target, attempt: Attempt, truncate: bool = False) -> Steps[Request]:
+        """How the query may run. Raises `QueryRejected` if it may not."""
+        policy, parameters = self.policy, attempt.parameters
+        schema = yield from self._schema(target)
+        report = _validated(attempt.query, schema, policy, parameters)
+        cap = Cap(policy.max_rows, policy.max_bytes, truncate)
+        if truncate and any(finding.code in _LIMIT_CODES for finding in report.errors):
+            # A LIMIT of one more than we hand out tells whether the result was cut.
+            cap = cap._replace(rows=min(policy.max_rows, policy.max_limit))
+            roomier = replace(policy, max_limit=cap.rows + 1)
+            limited = validate(report.query, schema, roomier, parameters).fixed(unsafe=True, codes=_LIMIT_CODES)
+            report = validate(limited, schema, roomier, parameters)
+        attempt.assessment = Assessment(report)
+        report.raise_for_errors()
+        attempt.assessment = assessment = yield from self._planned(target, report, parameters)
+        assessment.report.raise_for_errors()
+        return Request(report.query, parameters, policy.timeout, self._access(assessment), cap)
+
+    def assess(self, target: Target, cypher: str, parameters: Parameters | None) -> Steps[Assessment]:
+        schema = yield from self._schema(target)
+        report = _validated(cypher, schema, self.policy, parameters)
+        if any(finding.rule in _UNPLANNABLE for finding in report.errors):
+            return Assessment(report)
+        return (yield from self._planned(target, report, parameters or {}))
+
+    def plan_cost(self, target: Target, cypher: str, parameters: Parameters | None) -> Steps[PlanCost]:
+        assessment = yield from self.assess(target, cypher, parameters)
+        if assessment.plan is None:
+            raise QueryRejected(assessment.report)
+        return assessment.plan.cost
+
+    def cost_gate(self, target: Target, cypher: str, parameters: Parameters | None) -> Steps[PlanCost]:
+        assessment = yield from self.assess(target, cypher, parameters)
+        if assessment.plan is None or any(finding.rule == "plan" for finding in assessment.report.errors):
+            raise QueryRejected(assessment.report)
+        return assessment.plan.cost
+
+    def _schema(self, target: Target) -> Steps[GraphSchema | None]:
+        if isinstance(self.schema, str):
+            return (yield from self.live_schema(target).current())
+        return self.schema
+
+    def _planned(self, target: Target, report: Report, parameters: Parameters) -> Steps[Assessment]:
+        verdict = yield from self.planner.judge(target, report, parameters, self.policy)
+        return Assessment(report.extended(verdict.findings) if verdict.findings else report, verdict.plan, verdict.work)
+
+    def _access(self, assessment: Assessment) -> Access:
+        effects = assessment.report.effects
+        # Only the server knows that a plug-in procedure writes.
+        planned_write = assessment.plan is not None and assessment.plan.query_type in ("w", "rw")
+        if not self.may_write or (_CHANGES.isdisjoint(effects) and not planned_write):
+            return "read"
+        return "batched" if "in-transactions" in effects else "write"
+
+
+def attempt_at(target: Target, cypher: str, parameters: Parameters | None) -> Attempt:
+    if not isinstance(cypher, str) or not (parameters is None or isinstance(parameters, Mapping)):
+        raise TypeError("a query must be a str, and its parameters a mapping or None")
+    return Attempt(cypher, dict(parameters or {}), target.database)
+
+
+def _validated(cypher: str, schema: GraphSchema | None, policy: Policy, parameters: Parameters | None) -> Report:
+    report = validate(cypher, schema, policy, parameters)
+    if policy.cypher_version and report.ok and report.tree and report.tree.version is None:
+        # The text was read in one version only, and the server's default may be the other.
+        return validate(f"CYPHER {policy.cypher_version} {cypher}", schema, policy, parameters)
+    return report

@@ -1,0 +1,33 @@
+"""What the database hands back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cypherguard.database.plan.tree import Plan
+    from cypherguard.gate import Report
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """The verdict on a query that has not run. `plan` and `work` are None if it could not be planned.
+
+    `work` is the estimate that is held against `Policy.max_estimated_rows`.
+    """
+
+    report: Report
+    plan: Plan | None = None
+    work: float | None = None
+
+
+@dataclass(frozen=True)
+class QueryResult:
+    """Rows of JSON values. `cypher` is the text that ran, and `truncated` says that there were more rows."""
+
+    cypher: str
+    columns: tuple[str, ...]
+    rows: list[dict[str, Any]]
+    truncated: bool = False
+    work: float | None = None

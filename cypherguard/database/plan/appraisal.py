@@ -1,0 +1,168 @@
+"""Estimate the work of one statement from its plan, its text and the graph's degrees."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from cypherguard.database.errors import QueryFailed, QueryTimeout
+from cypherguard.database.exchange import Request, Steps
+from cypherguard.database.plan import details, inputs
+from cypherguard.database.plan.degrees import AnchorDegrees, Fanout, Types, measure_anchor
+from cypherguard.database.plan.demand import Load, loads
+from cypherguard.database.plan.details import Anchor, Direction
+from cypherguard.database.plan.findings import Expense
+from cypherguard.database.plan.flow import Estimator
+from cypherguard.database.plan.limits import Streams, unblinded
+from cypherguard.database.plan.magnitudes import Magnitude
+from cypherguard.database.plan.sizes import Group, Nested, Sizes
+from cypherguard.database.plan.tree import Plan
+from cypherguard.policy import Policy
+from cypherguard.syntax import nodes as n
+from cypherguard.syntax.walker import walk
+
+# An expression takes about this many steps in the time that an operator makes one row.
+_STEPS_PER_ROW = 10
+# Lists feed UNWINDs, whose rows feed lists. The estimates follow that chain this far.
+_ROUNDS = 6
+_MOST_PLANS = 40
+_SUBQUERY_TRACES = ("EXISTS {", "COUNT {", "COLLECT {")
+
+
+class Unknowable(Exception):
+    """The work cannot be estimated. The message says why."""
+
+
+class Estimate(NamedTuple):
+    expenses: list[Expense]
+    columns: Mapping[str, Magnitude]
+    plans: list[Plan]  # of subqueries that the statement's own plan leaves out
+
+    @property
+    def work(self) -> float:
+        return sum(each.work for each in self.expenses)
+
+
+def explain(text: str, parameters: Mapping[str, Any], timeout: float) -> Steps[Plan]:
+    """`text` must have no EXPLAIN or PROFILE of its own."""
+    summary = (yield Request(f"EXPLAIN {text}", parameters, timeout)).summary
+    if summary.plan is None:
+        raise Unknowable("the server gave no plan")
+    return Plan.from_dict(summary.plan, summary.query_type)
+
+
+@dataclass
+class Appraisal:
+    """`looked_up` collects the parameters whose values were sought in the graph. `marker` is a name not in the text."""
+
+    policy: Policy
+    parameters: Mapping[str, Any]
+    marker: str
+    fanouts_of: Callable[[Types], Steps[Mapping[Direction, Fanout]]]
+    looked_up: set[str] = field(default_factory=set)
+    _plans_made: int = 0
+
+    def estimate(self, statement: n.Statement, plan: Plan, given: Mapping[str, Magnitude]) -> Steps[Estimate]:
+        numbers = {name: value.number for name, value in given.items() if value.exact}
+        sizes = Sizes(statement.query, given, {})
+        if Streams(plan).is_blinded(plan, numbers):
+            plan = yield from self._plan(unblinded(statement, plan, self.marker, sizes.constant))
+        fanouts = {}
+        for types in _walked_types(plan):
+            fanouts[types] = yield from self.fanouts_of(types)
+
+        # First as though each starting node were the worst hub. Only if that does not fit are they looked up.
+        measured: dict[Anchor, AnchorDegrees | None] = {}
+        while True:
+            groups: dict[str, Group] = {}
+            for _ in range(_ROUNDS):
+                estimator = Estimator(fanouts, measured, numbers, sizes.unwinds)
+                flow = estimator.estimate(plan)
+                if not sizes.uses_groups or estimator.groups == groups:
+                    break
+                groups = estimator.groups
+                sizes = Sizes(statement.query, given, groups)
+            done = list(loads(flow, Streams(plan), self.marker))
+            estimate = Estimate([*_expenses(done, sizes)], sizes.columns, [])
+            if not estimator.assumed or (self._fits(estimate) and not _left_out(done, sizes)):
+                break
+            for anchor, hops in estimator.assumed.items():
+                affordable = estimator.lookup_rows[anchor] <= self.policy.max_estimated_rows
+                measured[anchor] = (yield from self._measure(statement, anchor, sorted(hops))) if affordable else None
+
+        for nested in _left_out(done, sizes):
+            yield from self._add_subquery(estimate, statement, nested, _rows_at(done, _SUBQUERY_TRACES), given)
+        return estimate
+
+    def _fits(self, estimate: Estimate) -> bool:
+        size = sum(each.bytes for each in estimate.columns.values())
+        return estimate.work <= self.policy.max_estimated_rows and size <= self.policy.max_bytes
+
+    def _measure(
+        self, statement: n.Statement, anchor: Anchor, hops: list[tuple[Types, Direction]]
+    ) -> Steps[AnchorDegrees | None]:
+        sought = inputs.sought_values(statement, anchor.variable, anchor.key)
+        self.looked_up.update(each.name for each in sought if isinstance(each, n.Parameter))
+        if not (values := inputs.evaluated(sought, self.parameters)):
+            return None
+        try:
+            return (yield from measure_anchor(anchor, values, hops, self.policy.timeout))
+        except (QueryFailed, QueryTimeout) as error:
+            raise Unknowable(f"its starting nodes could not be looked up ({error.code})") from error
+
+    def _add_subquery(
+        self, total: Estimate, statement: n.Statement, nested: Nested, rows: float, given: Mapping[str, Magnitude]
+    ) -> Steps[None]:
+        """Plan a subquery as a statement of its own, with parameters standing in for the variables around it."""
+        used = {node.name for node in walk(nested.node) if isinstance(node, n.Variable)}
+        stand_ins = {f"{self.marker}_{self._plans_made}_{name}": name for name in sorted(used & set(nested.scope))}
+        items = tuple(n.ProjectionItem(n.Parameter(key), n.Variable(name)) for key, name in stand_ins.items())
+        result = n.Return((n.ProjectionItem(_as_subquery(nested.node), n.Variable(self.marker)),))
+        alone = statement.replace(query=n.SingleQuery((n.With(items), result) if items else (result,)))
+        plan = yield from self._plan(alone)
+        sizes = {**given, **{key: nested.scope[name] for key, name in stand_ins.items()}}
+        part = yield from self.estimate(alone, plan, sizes)
+        times = rows * nested.times
+        total.expenses.extend(Expense(each.work * times, each.operator, nested.node) for each in part.expenses)
+        total.plans.extend((plan, *part.plans))
+
+    def _plan(self, statement: n.Statement) -> Steps[Plan]:
+        self._plans_made += 1
+        if self._plans_made > _MOST_PLANS:
+            raise Unknowable("it has too many subqueries inside expressions")
+        try:
+            return (yield from explain(statement.to_cypher(), self.parameters, self.policy.timeout))
+        except QueryFailed as error:
+            raise Unknowable("the server cannot plan its parts without their LIMITs or their context") from error
+
+
+def _walked_types(plan: Plan) -> set[Types]:
+    traversals = (each for each in plan.walk() if "Expand" in each.operator or "ShortestPath" in each.operator)
+    return {hop.types for each in traversals if (hop := details.hop(each.details))}
+
+
+def _expenses(done: list[Load], sizes: Sizes) -> Iterator[Expense]:
+    yield from (Expense(load.work, load.operator) for load in done)
+    busiest = max(load.rows for load in done)
+    rows = {trace: _rows_at(done, (trace,)) or busiest for trace in {loop.trace for loop in sizes.loops}}
+    yield from (Expense(loop.steps * rows[loop.trace] / _STEPS_PER_ROW, node=loop.node) for loop in sizes.loops)
+
+
+def _rows_at(done: list[Load], traces: tuple[str, ...]) -> float:
+    """The rows that reach the operators which evaluate an expression, or 0 if none shows it."""
+    texts = ((load, details.without_quoted_names(load.operator.details)) for load in done)
+    return max((max(load.rows, 1) for load, text in texts if any(trace in text for trace in traces)), default=0)
+
+
+def _left_out(done: list[Load], sizes: Sizes) -> list[Nested]:
+    """The subqueries that are evaluated inside an operator, so that the plan does not show their work."""
+    if not sizes.nested or not _rows_at(done, _SUBQUERY_TRACES):
+        return []
+    return [each for each in sizes.nested if each.concealed] or sizes.nested
+
+
+def _as_subquery(node: n.Expression) -> n.Expression:
+    if isinstance(node, n.PatternExpression) and not node.pattern.shortest:
+        return n.SubqueryExpression("EXISTS", n.SingleQuery((n.Match((node.pattern,)),)))
+    return node

@@ -1,0 +1,54 @@
+"""From the root down: how much of each operator's output is really asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cypherguard.database.plan import operators
+from cypherguard.database.plan.flow import Flow
+from cypherguard.database.plan.limits import Streams
+from cypherguard.database.plan.operators import kind
+from cypherguard.database.plan.tree import Plan
+
+
+class Load(NamedTuple):
+    """What one operator does in the end: its own `work`, on `rows` that reach or leave it."""
+
+    operator: Plan
+    work: float
+    rows: float
+
+
+def loads(flow: Flow, streams: Streams, marker: str, share: float = 1, runs: float = 1) -> Iterator[Load]:
+    """`share` of the operator's rows are wanted, in `runs` of the runs that were estimated for it."""
+    operator, name = flow.operator, kind(flow.operator)
+    is_limit = name in ("Limit", "PartialTop") or (name == "Top" and f"${marker}" in operator.details)
+    if is_limit:
+        wanted = share * _part(flow.rows, flow.inputs[0].rows)
+    elif name in operators.EAGER or streams.drops(operator):
+        wanted = runs
+    elif name == "Skip":
+        wanted = runs - (runs - share) * _part(flow.rows, flow.inputs[0].rows)
+    else:
+        wanted = share
+    reaching = flow.inputs[0].rows * wanted if flow.inputs else flow.rows * share
+    # A search between two given nodes walks as far for one row as for all.
+    yield Load(operator, flow.work * (wanted if operators.may_drop_rows(operator) else share), reaching)
+
+    if not operators.runs_right_per_row(operator):
+        for source in flow.inputs:
+            yield from loads(source, streams, marker, wanted, runs)
+        return
+    left, right = flow.inputs
+    begun = min(runs, max(wanted, _part(1, left.rows)))
+    yield from loads(left, streams, marker, begun, runs)
+    if operators.tests_existence(operator):
+        share = begun * _part(left.rows, right.rows)
+    elif name not in ("Apply", "CartesianProduct", "Repeat") or streams.drops(operator):
+        share = begun
+    yield from loads(right, streams, marker, share, share if name == "Repeat" else begun)
+
+
+def _part(some: float, whole: float) -> float:
+    return min(1, some / whole) if whole > 0 else 1

@@ -1,0 +1,116 @@
+"""The plan rule's findings, and their wording."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from cypherguard.database.plan import details, operators
+from cypherguard.database.plan.magnitudes import Magnitude
+from cypherguard.database.plan.operators import kind
+from cypherguard.database.plan.tree import Plan, rounded
+from cypherguard.database.plan_manual import PlanRule
+from cypherguard.diagnostics import Diagnostic
+from cypherguard.gate import Report
+from cypherguard.policy import Policy
+from cypherguard.syntax import Source
+from cypherguard.syntax import nodes as n
+
+_LABEL_AND_INDEX = "Give the node a label, and match it on an indexed property."
+_ADVICE = {
+    "CartesianProduct": "Join the patterns with a relationship, or narrow each one by an indexed property.",
+    "AllNodesScan": _LABEL_AND_INDEX,
+    "NodeByLabelScan": "Match on an indexed property, and do not scan the label again for each row.",
+    "VarLengthExpand": "Give the path a small upper bound and a type, such as [:TYPE*1..3], from one indexed node.",
+    "Repeat": "Give the quantifier a small upper bound, such as {1,3}, and start from one indexed node.",
+    "Expand": "Start from fewer nodes, and put WITH ... LIMIT or an aggregation before this hop.",
+    "ShortestPath": "Search between fewer pairs of nodes.",
+    "Unwind": "Unwind a shorter list.",
+    "ValueHashJoin": "Aggregate each side before joining on a value, or join by a relationship.",
+}
+
+
+class Expense(NamedTuple):
+    """One part of a query's work: an operator, or a loop at `node`."""
+
+    work: float
+    operator: Plan | None = None
+    node: n.Node | None = None
+
+
+def finding(report: Report, code: str, message: str, hint: str | None = None, node: n.Node | None = None) -> Diagnostic:
+    assert report.tree
+    place = node or report.tree.query
+    return Diagnostic(PlanRule.name, code, "error", message, Source(report.query).span(place.start, place.end), hint)
+
+
+def unpermitted(report: Report, plan: Plan, policy: Policy) -> Iterator[Diagnostic]:
+    """The second witness. It asks nothing of the parser but which allowed command it saw."""
+    allowed_command = report.effects & set(policy.allow) & {"schema", "admin", "show"}
+    if plan.query_type == "s":
+        permitted = bool(allowed_command)
+    else:
+        writes = plan.query_type != "r" or any(map(operators.writes, plan.walk()))
+        permitted = not (writes and policy.read_only)
+    if not permitted:
+        culprit = next((each.operator for each in plan.walk() if operators.writes(each)), None)
+        what = "a schema or administration command" if plan.query_type == "s" else "a write"
+        message = f"The server plans this query as {what}{f' ({culprit})' if culprit else ''}."
+        yield finding(report, "plan-not-permitted", message, "The policy does not allow that: only read the graph.")
+    for each in plan.walk():
+        if (effect := operators.NEEDS_ALLOWING.get(kind(each))) and effect not in policy.allow:
+            message = f"The plan has {each.operator}, and the policy does not allow {effect}."
+            yield finding(report, "plan-not-permitted", message)
+
+
+def banned(report: Report, plan: Plan, policy: Policy) -> Iterator[Diagnostic]:
+    if policy.strict_plan:
+        for each in {each.operator: each for each in plan.walk() if _is_forbidden(each, policy)}.values():
+            message = f"The plan has {_named(each)}, estimated at {rounded(each.estimated_rows)} rows."
+            yield finding(report, "forbidden-operator", f"{message} The policy forbids it.", _advice(each))
+
+
+def excessive(report: Report, expenses: Sequence[Expense], policy: Policy) -> Iterator[Diagnostic]:
+    total, budget = sum(each.work for each in expenses), policy.max_estimated_rows
+    if total <= budget:
+        return
+    forbidden = [each for each in expenses if each.operator and _is_forbidden(each.operator, policy)]
+    culprits = [each for each in forbidden if each.work > budget]
+    worst = max(culprits or expenses, key=lambda each: each.work)
+    code = "forbidden-operator" if culprits else "over-budget"
+    overall = f"The query would process about {rounded(total)} rows, and the budget is {budget:,}."
+    if worst.operator:
+        message = f"{overall} {_named(worst.operator)} accounts for {rounded(worst.work)}."
+        hint = f"{_advice(worst.operator)} A LIMIT does not stop the work below a filter, a sort or an aggregation."
+    else:
+        message = f"{overall} This expression accounts for {rounded(worst.work)}."
+        hint = "Loop over shorter lists, for fewer rows, and do not nest loops over long ones."
+    yield finding(report, code, message, hint, worst.node)
+
+
+def oversized(report: Report, columns: Mapping[str, Magnitude], policy: Policy) -> Iterator[Diagnostic]:
+    if sum(each.bytes for each in columns.values()) > policy.max_bytes:
+        name, value = max(columns.items(), key=lambda column: column[1].bytes)
+        items = f" in about {rounded(value.length)} items" if value.length else ""
+        message = (
+            f"One row would hold about {rounded(value.bytes)} bytes{items} ({name}), "
+            f"and a result may have {policy.max_bytes:,}."
+        )
+        hint = "Limit the rows before you collect them, slice the list, or return its size."
+        yield finding(report, "huge-result", message, hint)
+
+
+def _is_forbidden(operator: Plan, policy: Policy) -> bool:
+    return kind(operator) in policy.forbidden_operators or operator.operator in policy.forbidden_operators
+
+
+def _named(operator: Plan) -> str:
+    text = " ".join(operator.details.split())
+    return f"{operator.operator} [{text if len(text) <= 80 else text[:79] + '…'}]" if text else operator.operator
+
+
+def _advice(operator: Plan) -> str:
+    name = kind(operator).removeprefix("Optional").removeprefix("Stateful")
+    if name.endswith("Scan") and details.hop(operator.details):
+        return "Start from a node that an index finds, not from every relationship."
+    return _ADVICE.get(name, "Start from an indexed property, and filter early.")

@@ -1,0 +1,230 @@
+"""From the leaves up: the rows that each operator would make if all of them were wanted.
+
+The planner's estimates are the base. Where the text or the degrees know better, the correction carries over to
+every operator downstream.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from cypherguard.database.plan import details, operators
+from cypherguard.database.plan.degrees import AnchorDegrees, Fanout, Types
+from cypherguard.database.plan.details import Anchor, Direction, Hop
+from cypherguard.database.plan.magnitudes import CEILING, power
+from cypherguard.database.plan.operators import kind
+from cypherguard.database.plan.sizes import Group
+from cypherguard.database.plan.tree import Plan
+
+_OPPOSITE: dict[Direction, Direction] = {"out": "in", "in": "out", "both": "both"}
+_UNBOUNDED_DEPTH = 32  # as the planner assumes
+
+
+class Visit(NamedTuple):
+    """The rows hold `variable` once for each of its relationships of this kind, so they favour its hubs."""
+
+    variable: str
+    types: Types
+    direction: Direction
+
+
+@dataclass(frozen=True)
+class Flow:
+    """`work` is what the operator itself does to make its `rows`."""
+
+    operator: Plan
+    rows: float
+    work: float = 0
+    inputs: tuple[Flow, ...] = ()
+    visits: frozenset[Visit] = frozenset()
+    anchors: frozenset[Anchor] = frozenset()
+
+    @property
+    def correction(self) -> float:
+        return self.rows / self.operator.estimated_rows if self.operator.estimated_rows > 0 else 1
+
+
+@dataclass
+class Estimator:
+    """An anchor that is not in `measured` is taken for the worst hub; one that maps to None is left to the planner."""
+
+    fanouts: Mapping[Types, Mapping[Direction, Fanout]]
+    measured: Mapping[Anchor, AnchorDegrees | None]
+    numbers: Mapping[str, float]
+    unwinds: Sequence[tuple[str, float]]
+
+    groups: dict[str, Group] = field(default_factory=dict)
+    assumed: dict[Anchor, set[tuple[Types, Direction]]] = field(default_factory=dict)
+    lookup_rows: dict[Anchor, float] = field(default_factory=dict)
+
+    def estimate(self, plan: Plan) -> Flow:
+        found = [each for each in _in_running_order(plan) if kind(each) == "Unwind"]
+        self._lengths = {id(each): self._unwind_length(each, place, len(found)) for place, each in enumerate(found)}
+        return self._flow(plan, Flow(Plan("", 1), 1))
+
+    def _flow(self, operator: Plan, outer: Flow) -> Flow:
+        """`outer` is the stream whose every row runs `operator` once."""
+        inputs: list[Flow] = []
+        for child in operator.children:
+            per_row = inputs and operators.runs_right_per_row(operator)
+            repeats = per_row and kind(operator) == "Repeat"
+            around = _one_repetition(inputs[0], child) if repeats else inputs[0] if per_row else outer
+            inputs.append(self._flow(child, around))
+        source = inputs[0] if inputs else outer
+        visits = source.visits.union(*(each.visits for each in inputs))
+        anchors = source.anchors.union(*(each.anchors for each in inputs))
+        rows, work = self._rows(operator, inputs, outer), None
+        name = kind(operator)
+        is_traversal = name.endswith(("Expand", "ShortestPath")) or (not inputs and "Relationship" in name)
+        if is_traversal and (hop := details.hop(operator.details)):
+            if inputs:
+                rows, work = self._traversal(operator, hop, source, rows)
+            visits |= {Visit(hop.start, hop.types, hop.direction), Visit(hop.end, hop.types, _OPPOSITE[hop.direction])}
+        elif anchor := _anchor(operator):
+            anchors |= {anchor}
+            self.lookup_rows[anchor] = list(operator.walk())[-1].estimated_rows / max(outer.operator.estimated_rows, 1)
+            if known := self.measured.get(anchor):
+                rows = known.nodes * outer.rows
+        elif name in operators.AGGREGATIONS or name in operators.DISTINCTS:
+            visits = frozenset()
+        if work is None:
+            work = 0 if operators.passes_rows_on(operator) else rows
+        return Flow(operator, min(rows, CEILING), min(work, CEILING), tuple(inputs), visits, anchors)
+
+    def _rows(self, operator: Plan, inputs: list[Flow], outer: Flow) -> float:
+        name, estimate = kind(operator), operator.estimated_rows
+        if not inputs:
+            return outer.rows if name == "Argument" else estimate * outer.correction
+        first, last = inputs[0], inputs[-1]
+        if name == "Unwind":
+            return first.rows * self._lengths[id(operator)]
+        if name in operators.LIMITS:
+            count = details.row_count(operator.details, self.numbers)
+            return first.rows if count is None else min(first.rows, count * outer.rows)
+        if name == "Skip":
+            skipped = details.row_count(operator.details, self.numbers) or 0
+            return max(first.rows - skipped * outer.rows, min(first.rows, estimate))
+        if name in operators.AGGREGATIONS:
+            one_each = estimate <= outer.operator.estimated_rows * 1.001
+            rows = outer.rows if one_each else min(first.rows, estimate * max(outer.correction, first.correction**0.5))
+            self._note_group(operator, first.rows, rows, outer)
+            return rows
+        if name == "RollUpApply":
+            self._note_group(operator, last.rows, first.rows, first)
+            return first.rows
+        if name == "Repeat":
+            return max(estimate * first.correction, first.rows * _repetitions(operator, last))
+        if name in operators.UNIONS:
+            return first.rows + last.rows
+        if name in operators.HASH_JOINS:
+            return estimate * first.correction * last.correction / (outer.correction or 1)
+        if name in ("Apply", "CartesianProduct"):
+            return estimate * last.correction
+        if name in ("Projection", "CacheProperties", "Sort", "Eager"):
+            return first.rows
+        return estimate * first.correction
+
+    def _note_group(self, operator: Plan, rows: float, groups: float, runs: Flow) -> None:
+        each = max(runs.rows, 1)
+        made = set(operator.identifiers) - set(operator.children[0].identifiers)
+        for column in made or {""}:
+            group = Group(rows / each, groups / each)
+            self.groups[column] = max(self.groups.get(column, group), group)
+
+    def _unwind_length(self, operator: Plan, place: int, total: int) -> float:
+        if total == len(self.unwinds):
+            made = set(operator.identifiers) - set(operator.children[0].identifiers) if operator.children else set()
+            if not made or self.unwinds[place][0] in made:
+                return self.unwinds[place][1]
+        named = [length for name, length in self.unwinds if operator.details.endswith((f" {name}", f"`{name}`"))]
+        return max(named or [length for _, length in self.unwinds], default=10)
+
+    def _traversal(self, operator: Plan, hop: Hop, source: Flow, planned: float) -> tuple[float, float]:
+        """The rows and the work of an operator that walks relationships."""
+        fanout = self.fanouts.get(hop.types, {}).get(hop.direction)
+        if fanout is None:
+            return planned, planned
+        name, into = kind(operator), "Into" in operator.operator
+        if name.endswith("ShortestPath"):
+            # A search from both ends meets in the middle, long before it has seen the graph.
+            searched = 2 * math.sqrt(fanout.relationships)
+            return planned, max(planned, source.rows * min(searched, _paths(hop, fanout, fanout.typical)))
+        if name != "VarLengthExpand" and into:
+            return planned, max(planned, source.rows)
+        degree, is_measured = self._first_degree(hop, source, fanout)
+        if name != "VarLengthExpand":
+            rows = source.rows * degree if is_measured else max(planned, source.rows * degree)
+            return max(rows, source.rows if name == "OptionalExpand" else 0), rows
+        walked = source.rows * _paths(hop, fanout, degree if is_measured else degree or fanout.typical)
+        if "Pruning" in operator.operator:  # it visits no relationship twice
+            walked = min(max(walked, planned), source.rows * fanout.relationships)
+            return min(walked, source.rows * fanout.relationships / fanout.typical), walked
+        if not degree:  # the planner knows which share of these nodes has such relationships at all
+            walked *= min(1, planned / source.rows) if source.rows and not into else 1
+        return planned if into else max(planned, walked), max(planned, walked)
+
+    def _first_degree(self, hop: Hop, source: Flow, fanout: Fanout) -> tuple[float, bool]:
+        """The degree of the nodes that `hop` starts from, or 0 if the planner's average is as good as any."""
+        for anchor in source.anchors:
+            if anchor.variable == hop.start:
+                if anchor not in self.measured:
+                    self.assumed.setdefault(anchor, set()).add((hop.types, hop.direction))
+                    return fanout.highest, False
+                known = self.measured[anchor]
+                if known and (hop.types, hop.direction) in known.means:
+                    return known.means[hop.types, hop.direction], True
+        degree = 0.0
+        for visit in source.visits:
+            same_types = not (visit.types and hop.types) or not set(visit.types).isdisjoint(hop.types)
+            same_side = "both" in (visit.direction, hop.direction) or visit.direction == hop.direction
+            if visit.variable == hop.start and same_types and same_side:
+                # Only the relationships that both hops may walk tie the two together.
+                shared = self.fanouts.get(min(visit.types, hop.types, key=lambda types: len(types) or math.inf), {})
+                side = visit.direction if hop.direction == "both" else hop.direction
+                degree = max(degree, shared.get(side, fanout).weighted - 1)
+        return degree, False
+
+
+def _paths(hop: Hop, fanout: Fanout, first: float) -> float:
+    """The paths that are walked from one node of degree `first`."""
+    depth = min(max(_UNBOUNDED_DEPTH, hop.lower) if hop.upper is None else hop.upper, fanout.relationships, 1000)
+    # Against the arrows too, a walk alternates between hubs and their ordinary neighbours.
+    ordinary = min(fanout.onward, fanout.typical) if hop.direction == "both" else fanout.onward
+    steps = (ordinary, fanout.onward) if first > 2 * fanout.weighted else (fanout.onward, ordinary)
+    total, level = 0.0, first
+    for length in range(depth):
+        total += level
+        level = min(level * steps[length % 2], CEILING)
+    return total
+
+
+def _one_repetition(start: Flow, body: Plan) -> Flow:
+    """The stream into a quantified pattern, whose estimates are totals over all repetitions."""
+    argument = next((each for each in body.walk() if not each.children), body)
+    return Flow(argument, argument.estimated_rows * start.correction)
+
+
+def _repetitions(operator: Plan, body: Flow) -> float:
+    """The paths of a quantified pattern from one node, if its predicates reject nothing."""
+    growth, step = 1.0, body
+    while step.inputs:
+        if kind(step.operator) == "Expand" and step.inputs[0].rows > 0:
+            growth *= step.rows / step.inputs[0].rows
+        step = step.inputs[0]
+    upper = (details.repeat_bounds(operator.details) or (1, None))[1]
+    return sum(power(growth, length + 1) for length in range(min(_UNBOUNDED_DEPTH if upper is None else upper, 1000)))
+
+
+def _anchor(operator: Plan) -> Anchor | None:
+    if kind(operator) in ("NodeIndexSeek", "NodeUniqueIndexSeek"):
+        return details.sought(operator.details)
+    if kind(operator) == "Filter" and kind(operator.children[0]) == "NodeByLabelScan":
+        return details.filtered(operator.children[0].details, operator.details)
+    return None
+
+
+def _in_running_order(operator: Plan) -> list[Plan]:
+    return [*(each for child in operator.children for each in _in_running_order(child)), operator]

@@ -1,0 +1,64 @@
+"""A stand-in for a `neo4j` driver, which puts the gate on the path of any library that takes one."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import overload
+
+import neo4j
+
+from cypherguard.database.gatekeeper import Gatekeeper, LogChoice, SchemaChoice
+from cypherguard.database.stand_in.async_driver import GuardedAsyncDriver
+from cypherguard.database.stand_in.checkpoint import Checkpoint
+from cypherguard.database.stand_in.driver import GuardedDriver
+from cypherguard.policy import Policy
+
+
+@overload
+def guard(
+    driver: neo4j.Driver,
+    schema: SchemaChoice = ...,
+    policy: Policy | None = ...,
+    *,
+    trusted: Collection[str] = ...,
+    log: LogChoice = ...,
+    plan_ttl: float = ...,
+    schema_ttl: float = ...,
+    schema_timeout: float = ...,
+) -> neo4j.Driver: ...
+@overload
+def guard(
+    driver: neo4j.AsyncDriver,
+    schema: SchemaChoice = ...,
+    policy: Policy | None = ...,
+    *,
+    trusted: Collection[str] = ...,
+    log: LogChoice = ...,
+    plan_ttl: float = ...,
+    schema_ttl: float = ...,
+    schema_timeout: float = ...,
+) -> neo4j.AsyncDriver: ...
+def guard(
+    driver: neo4j.Driver | neo4j.AsyncDriver,
+    schema: SchemaChoice = None,
+    policy: Policy | None = None,
+    *,
+    trusted: Collection[str] = (),
+    log: LogChoice = None,
+    plan_ttl: float = 60,
+    schema_ttl: float = 300,
+    schema_timeout: float = 120,
+) -> neo4j.Driver | neo4j.AsyncDriver:
+    """A driver like `driver`, whose `execute_query`, sessions and transactions run only what passes the gate.
+
+    `trusted` holds the exact texts of a library's own queries, which skip the rules and the caps.
+    """
+    if isinstance(trusted, str) or not all(isinstance(text, str) for text in trusted):
+        raise ValueError("trusted must be a collection of query texts")
+    if not isinstance(driver, neo4j.Driver | neo4j.AsyncDriver):
+        raise ValueError(f"guard() takes a neo4j driver, not {type(driver).__name__}")
+    gate = Gatekeeper.create(schema, policy, log, plan_ttl, schema_ttl, schema_timeout)
+    checkpoint = Checkpoint(gate, frozenset(trusted))
+    if isinstance(driver, neo4j.AsyncDriver):
+        return GuardedAsyncDriver(driver, checkpoint)
+    return GuardedDriver(driver, checkpoint)
