@@ -5,17 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from cypherguard.syntax import Span
+from cypherguard.syntax import Edit, Span
+
+__all__ = ["Diagnostic", "Edit", "Fix", "Severity", "apply_fixes"]
 
 Severity = Literal["error", "warning"]
-
-
-class Edit(NamedTuple):
-    """Replace `text[start:end]` with `replacement`."""
-
-    start: int
-    end: int
-    replacement: str
 
 
 class Fix(NamedTuple):

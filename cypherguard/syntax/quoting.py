@@ -4,8 +4,8 @@ from __future__ import annotations
 
 # Words that would be read as something other than a name at the start of an expression, clause or pattern.
 _AMBIGUOUS = frozenset(
-    {"all", "any", "case", "collect", "count", "distinct", "exists", "false", "inf", "infinity", "is", "nan"}
-    | {"not", "null", "true", "where"}
+    {"all", "both", "case", "contains", "distinct", "false", "from", "in", "inf", "infinity", "is", "leading", "nan"}
+    | {"not", "null", "trailing", "true", "when", "where"}
 )
 _STRING_ESCAPES = str.maketrans({"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r", "\t": "\\t"})
 

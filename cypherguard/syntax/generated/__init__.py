@@ -1,0 +1,1 @@
+"""Made by ANTLR from grammar/. Never edit these files: run `tox -e grammar -- --write`."""

@@ -1,0 +1,140 @@
+"""Runs the generated parser on a lean runtime.
+
+The stock runtime spends most of its time on a parse tree, listeners and error recovery. None is needed here: the
+parser stops at the first error, and writes a flat trace of rules and tokens from which the AST is built.
+"""
+
+from __future__ import annotations
+
+import operator
+from functools import partial
+from typing import Any, NoReturn
+
+from cypherguard.syntax.errors import Malformed
+from cypherguard.syntax.generated.CypherParser import CypherParser
+from cypherguard.syntax.limits import MAX_DEPTH, too_deep
+from cypherguard.syntax.lookahead import CLOSERS, OPENERS, Lookahead
+from cypherguard.syntax.nodes import Variable
+from cypherguard.syntax.prediction import Predictor, State
+from cypherguard.syntax.tokenizer import EOF, NAME_TYPES, Token, as_name
+
+# A rule's number where it starts, None where it ends, and between them its tokens and inner rules.
+Trace = list[int | Token | Variable | None]
+
+_PREDICTORS = {version: Predictor(version) for version in (5, 25)}
+_IDENTIFIER = CypherParser.IDENTIFIER
+_PADDING = [EOF] * 6
+
+# Each generated rule first makes a context from three arguments. Nothing reads it, and `slice` is the cheapest
+# callable that takes three.
+for _rule in CypherParser.ruleNames:
+    setattr(CypherParser, f"{_rule[0].upper()}{_rule[1:]}Context", slice)
+
+
+class Mismatch(Exception):
+    """No statement goes on with the token at `index`. `expected` is set where only one type would do."""
+
+    def __init__(self, index: int, expected: int | None = None) -> None:
+        self.index = index
+        self.expected = expected
+
+
+class _LeanParser(CypherParser):
+    """Is its own token stream, predictor and error handler. Relies on the internals of runtime 4.13.2."""
+
+    state: Any = None  # a property in the base class
+    _ctx: Any = None
+    sync: Any = staticmethod(id)  # built-ins that take these arguments and do nothing, without a Python frame
+    reportMatch: Any = staticmethod(id)
+    enterOuterAlt: Any = staticmethod(operator.is_)
+
+    def __init__(self, tokens: list[Token], version: int) -> None:
+        self.tokens = tokens
+        self.types = [token[0] for token in tokens] + _PADDING
+        self.index = 0
+        self.trace: Trace = []
+        self.predictor = _PREDICTORS[version]
+        self.lookahead = Lookahead(self.types)
+        self.exitRule: Any = partial(self.trace.append, None)
+
+    def run(self) -> Trace:
+        this: Any = self
+        this._input = this._interp = this._errHandler = self
+        try:
+            this.statement()
+        finally:
+            this._input = this._interp = this._errHandler = None  # no cycle for the collector
+        return self.trace
+
+    def LA(self, _one: int) -> int:
+        return self.types[self.index]
+
+    def enterRule(self, _context: object, _state: int, rule: int) -> None:
+        self.trace.append(rule)
+
+    def match(self, expected: int) -> None:
+        index = self.index
+        if self.types[index] != expected:
+            raise Mismatch(index, expected)
+        self.trace.append(self.tokens[index])
+        self.index = index + 1
+
+    def consume(self) -> None:
+        self.trace.append(self.tokens[self.index])
+        self.index += 1
+
+    def adaptivePredict(self, _input: object, decision: int, _context: object) -> int:
+        index = self.index
+        step: Any = self.predictor[decision][self.types[index]]
+        while type(step) is not int:
+            if type(step) is State:
+                index += 1
+                step = step[self.types[index]]
+            else:
+                step = step.passed if step.test(self.lookahead, index) else step.failed
+        if not step:
+            raise Mismatch(min(index, len(self.tokens) - 1))
+        return step
+
+    def getCurrentToken(self, _parser: object = None) -> NoReturn:
+        """Generated code calls this, or `recoverInline`, only to report that nothing fits."""
+        raise Mismatch(self.index)
+
+    recoverInline = getCurrentToken
+
+    # A third of all rule calls are these two. They write what the builder would make of the generated ones.
+
+    def name(self) -> None:
+        token = self.tokens[self.index]
+        self.trace.append(token if token[0] == _IDENTIFIER else self._as_name(token))
+        self.index += 1
+
+    def variable(self) -> None:
+        token = self.tokens[self.index]
+        _, text, start, end = token if token[0] == _IDENTIFIER else self._as_name(token)
+        self.trace.append(Variable(text, start=start, end=end))
+        self.index += 1
+
+    def _as_name(self, token: Token) -> Token:
+        if token.type not in NAME_TYPES:
+            raise Mismatch(self.index, _IDENTIFIER)
+        return as_name(token)
+
+
+def trace_statement(tokens: list[Token], version: int) -> Trace:
+    """Raises `Mismatch` if the tokens are not one statement, and `Malformed` if they nest too deep."""
+    if len(tokens) > MAX_DEPTH:
+        _check_depth(tokens)
+    return _LeanParser(tokens, version).run()
+
+
+def _check_depth(tokens: list[Token]) -> None:
+    """Brackets only. What nests without them (CASE, NOT) is stopped by the recursion limit."""
+    depth = 0
+    for token in tokens:
+        if token.type in OPENERS:
+            depth += 1
+            if depth > MAX_DEPTH:
+                raise Malformed(too_deep(token.start, token.end))
+        elif token.type in CLOSERS:
+            depth -= 1

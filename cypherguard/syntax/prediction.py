@@ -1,0 +1,151 @@
+"""Which alternative the generated parser takes: SLL prediction over its ATN, with bounded lookahead.
+
+ANTLR's own simulator cannot be told to stop looking, or to leave out another version's rules. This one stops a little
+way into the first bracket and takes the first alternative that is still possible. Full prediction also takes the
+first of several that fit, so either both agree or this parse fails. Stopping early can refuse a text, but not misread it.
+
+Tables fill as tokens are seen. Every entry is a pure function of its key, so threads need no lock.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any, NamedTuple
+
+from antlr4.atn.ATNState import RuleStopState
+from antlr4.atn.Transition import RuleTransition
+
+from cypherguard.syntax.generated.CypherParser import CypherParser
+from cypherguard.syntax.lookahead import GUARDS, OPENERS, Test
+
+NO_ALTERNATIVE = 0
+
+_ATN: Any = CypherParser.atn
+_TOKENS_AHEAD = 8
+_TOKENS_INTO_BRACKET = 2
+_MAX_STATES = 5_000
+
+# An ATN state, and the states to which the rules entered since the decision will return, innermost last.
+Place = tuple[int, tuple[int, ...]]
+Ways = frozenset[tuple[int, Place]]  # each with the alternative that led there
+
+
+def rules_of(version: int) -> frozenset[int]:
+    """The rules that only this version has."""
+    return frozenset(rule for rule, name in enumerate(CypherParser.ruleNames) if name.lstrip(_LETTERS) == str(version))
+
+
+_LETTERS = "".join(map(chr, range(ord("A"), ord("z") + 1)))
+
+
+class Fork(NamedTuple):
+    """Go on from `passed` or from `failed`, as the test says of the decision's first token."""
+
+    test: Test
+    passed: Step
+    failed: Step
+
+
+class State(dict[int, "Step"]):
+    """What follows from each next token."""
+
+    __slots__ = ("budget", "first", "predictor", "ways")
+
+    def __init__(self, predictor: Predictor, ways: Ways, budget: int, first: bool = False) -> None:
+        self.predictor, self.ways, self.budget, self.first = predictor, ways, budget, first
+
+    def __missing__(self, token: int) -> Step:
+        step = self[token] = self._step(token, GUARDS.get(token, ()) if self.first else (), self.predictor.foreign)
+        return step
+
+    def _step(self, token: int, guards: tuple[tuple[int, Test], ...], barred: frozenset[int]) -> Step:
+        if guards:
+            (rule, test), others = guards[0], guards[1:]
+            passed, failed = self._step(token, others, barred), self._step(token, others, barred | {rule})
+            return (
+                passed if passed is failed or (type(passed) is int and passed == failed) else Fork(test, passed, failed)
+            )
+        ways = frozenset((alt, after) for alt, place in self.ways for after in _advance(place, token, barred))
+        # The parts of a dotted name are free: only its end tells a function from a property.
+        budget = (
+            self.budget + 1 if token == CypherParser.DOT and self.budget > _TOKENS_INTO_BRACKET else self.budget - 1
+        )
+        if token in OPENERS:
+            budget = min(budget, _TOKENS_INTO_BRACKET)
+        return self.predictor.decide(ways, 0 if token == CypherParser.EOF else budget)
+
+
+Step = int | State | Fork
+
+
+class Predictor(dict[int, State]):
+    """The first state of each decision, for one version."""
+
+    def __init__(self, version: int) -> None:
+        self.foreign = rules_of(5 if version == 25 else 25)
+        self.states: dict[tuple[Ways, int], State] = {}
+
+    def __missing__(self, decision: int) -> State:
+        start = _ATN.decisionToState[decision]
+        ways = frozenset((alt, (way.target.stateNumber, ())) for alt, way in enumerate(start.transitions, 1))
+        state = self[decision] = State(self, ways, _TOKENS_AHEAD, first=True)
+        return state
+
+    def decide(self, ways: Ways, budget: int) -> Step:
+        if not ways:
+            return NO_ALTERNATIVE
+        first = min(alt for alt, _ in ways)
+        if not budget or all((first, place) in ways for _, place in ways):
+            return first
+        if len(self.states) > _MAX_STATES:
+            self.states.clear()
+            self.clear()
+            _moves.cache_clear()
+        return self.states.setdefault((ways, budget), State(self, ways, budget))
+
+
+def _advance(place: Place, token: int, barred: frozenset[int]) -> list[Place]:
+    """Where the grammar can stand after `token`."""
+    state, stack = place
+    found: list[Place] = []
+    while True:
+        moves, ends = _moves(state, token, barred, False)
+        found += [(target, stack + entered) for target, entered in moves]
+        if not ends:
+            return found
+        if not stack:  # SLL: whatever can follow this rule anywhere
+            return found + list(
+                _moves(_ATN.ruleToStopState[_ATN.states[state].ruleIndex].stateNumber, token, barred, True)[0]
+            )
+        state, stack = stack[-1], stack[:-1]
+
+
+@cache
+def _moves(start: int, token: int, barred: frozenset[int], leave: bool) -> tuple[tuple[Place, ...], bool]:
+    """The places that `token` reaches from a state, and whether its rule can end first. `leave` goes on past that end."""
+    found: set[Place] = set()
+    ends = False
+    pending, seen = [_ATN.states[start]], {start}
+    while pending:
+        state = pending.pop()
+        if type(state) is RuleStopState and not leave:
+            ends = True
+            continue
+        for way in state.transitions:
+            target = way.target
+            if type(way) is RuleTransition:
+                if way.ruleIndex in barred:
+                    continue
+                inner, empty = _moves(target.stateNumber, token, barred, False)
+                target = way.followState
+                found.update((place, (target.stateNumber, *entered)) for place, entered in inner)
+                if not empty:
+                    continue
+            elif not way.isEpsilon:
+                if way.matches(token, 1, _ATN.maxTokenType):
+                    found.add((target.stateNumber, ()))
+                continue
+            if target.stateNumber not in seen and target.ruleIndex not in barred:
+                seen.add(target.stateNumber)
+                pending.append(target)
+    return tuple(found), ends

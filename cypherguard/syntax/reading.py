@@ -1,0 +1,139 @@
+"""Text to tree, in each version in which the text can be read."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from cypherguard.syntax.builder import build
+from cypherguard.syntax.diagnosis import diagnose
+from cypherguard.syntax.errors import CypherSyntaxError, Fault, Malformed
+from cypherguard.syntax.generated.CypherParser import CypherParser as T
+from cypherguard.syntax.limits import MAX_LENGTH, TOO_LONG, too_deep, with_headroom
+from cypherguard.syntax.nodes import Statement
+from cypherguard.syntax.parser import Mismatch, trace_statement
+from cypherguard.syntax.prediction import rules_of
+from cypherguard.syntax.source import Source
+from cypherguard.syntax.tokenizer import Token, tokenize
+
+_OWN_RULES = {version: rules_of(version) for version in (5, 25)}
+_PREFIX_WORDS = (T.CYPHER, T.EXPLAIN, T.PROFILE)
+# Without one of these, both versions find the same tokens.
+_MAY_LEX_APART = re.compile(r"[^\t-\r -~]|[\w$]\$|\\u")
+_RISKY_WORDS = frozenset(
+    {T.CREATE, T.INSERT, T.MERGE, T.SET, T.REMOVE, T.DELETE, T.FOREACH, T.CALL, T.LOAD, T.USE, T.SHOW, T.TERMINATE}
+)
+
+
+class Reading(NamedTuple):
+    version: int
+    tree: Statement
+
+
+class _Parsed(NamedTuple):
+    tree: Statement
+    own_rules: bool  # whether it uses syntax that the other version lacks
+
+
+def parse(query: str, version: int | None = None) -> Statement:
+    """The tree of one statement. `version` is 5, 25 or None for either; a `CYPHER 5` or `CYPHER 25` prefix wins."""
+    if version not in (None, 5, 25):
+        raise ValueError(f"version must be 5, 25 or None, not {version!r}")
+    try:
+        return readings(query, version)[0].tree
+    except Malformed as error:
+        fault = error.fault
+    raise CypherSyntaxError(fault.message, Source(query).span(fault.start, fault.end), fault.code, fault.hint)
+
+
+def readings(text: str, version: int | None) -> list[Reading]:
+    """Each distinct way in which a server could read `text`, Cypher 25 first. Raises `Malformed` if there is none."""
+    if len(text) > MAX_LENGTH:
+        raise Malformed(TOO_LONG)
+    try:
+        return with_headroom(_readings, text, version)
+    except RecursionError:
+        raise Malformed(too_deep()) from None
+
+
+def _readings(text: str, version: int | None) -> list[Reading]:
+    tokens = tokenize(text, version or 25)
+    stated = _stated_version(tokens) if tokens[0].type in _PREFIX_WORDS else None
+    if stated and stated != (version or 25):
+        tokens = tokenize(text, stated)
+    if only := stated or version:
+        return [Reading(only, _parse_in_one(text, tokens, only))]
+
+    newer = _attempt(text, tokens, 25)
+    may_lex_apart = ("$" in text or "\\u" in text or not text.isascii()) and _MAY_LEX_APART.search(text)
+    if isinstance(newer, _Parsed) and not newer.own_rules and not may_lex_apart:
+        return [Reading(25, newer.tree)]
+    older_tokens = tokenize(text, 5)
+    if older_tokens == tokens and isinstance(newer, _Parsed) and not newer.own_rules:
+        return [Reading(25, newer.tree)]
+    older = _attempt(text, older_tokens, 5)
+    if isinstance(newer, _Parsed) and isinstance(older, _Parsed):
+        return [Reading(25, newer.tree), Reading(5, older.tree)]
+    if isinstance(newer, _Parsed):
+        return [Reading(25, newer.tree)]
+    if isinstance(older, _Parsed):
+        _refuse_hidden_clause(tokens, older_tokens)
+        return [Reading(5, older.tree)]
+    raise Malformed(newer)
+
+
+def _stated_version(tokens: list[Token]) -> int | None:
+    """The version in the prefix. Options come after it, so only the mode and an earlier CYPHER can come before."""
+    at = 0
+    while tokens[at].type in _PREFIX_WORDS or (at + 3 < len(tokens) and tokens[at + 1].type == T.EQ):
+        if tokens[at].type == T.CYPHER and tokens[at + 1].text in ("5", "25"):
+            return int(tokens[at + 1].text)
+        at += 3 if tokens[at + 1].type == T.EQ else 1
+    return None
+
+
+def _parse_in_one(text: str, tokens: list[Token], version: int) -> Statement:
+    outcome = _attempt(text, tokens, version)
+    if isinstance(outcome, _Parsed):
+        return outcome.tree
+    other = 5 if version == 25 else 25
+    if outcome.code != "wrong-version" and isinstance(_attempt(text, tokenize(text, other), other), _Parsed):
+        outcome = _wrong_version(outcome.start, outcome.end, version)
+    raise Malformed(outcome)
+
+
+def _wrong_version(start: int, end: int, version: int) -> Fault:
+    other = 5 if version == 25 else 25
+    hint = f"Rewrite it, or start with CYPHER {other} if the server has that version."
+    return Fault(
+        "wrong-version", f"This is Cypher {other} syntax, and the query is read as Cypher {version}.", start, end, hint
+    )
+
+
+def _attempt(text: str, tokens: list[Token], version: int) -> _Parsed | Fault:
+    try:
+        trace = trace_statement(tokens, version)
+        rules = {entry for entry in trace if type(entry) is int}
+        if foreign := rules & _OWN_RULES[5 if version == 25 else 25]:
+            start = next(at for at, entry in enumerate(trace) if type(entry) is int and entry in foreign)
+            token = next(entry for entry in trace[start:] if isinstance(entry, Token))
+            return _wrong_version(token.start, token.end, version)
+        tree = build(trace, version)
+    except Mismatch as mismatch:
+        return diagnose(text, tokens, mismatch)
+    except Malformed as error:
+        return error.fault
+    start = tree.query.start
+    if text[start] == "\\":
+        message = "Neo4j 5.26 misreads a statement that starts with a Unicode escape."
+        return Fault("bad-escape", message, start, start + 6, "Write the first character plainly.")
+    return _Parsed(tree, not rules.isdisjoint(_OWN_RULES[version]))
+
+
+def _refuse_hidden_clause(newer: list[Token], older: list[Token]) -> None:
+    """Cypher 25 cuts some Cypher 5 names into words. Our failure to parse those words must not be all that stops a write."""
+    known = set(older)
+    for token in newer:
+        if token.type in _RISKY_WORDS and token not in known:
+            message = f"Cypher 5 reads this {token.text.upper()} as part of a name, and Cypher 25 as a keyword."
+            raise Malformed(Fault("ambiguous-text", message, token.start, token.end, "Part words with plain spaces."))
