@@ -10,7 +10,7 @@ from cypherguard.lint.parameters import after_command
 from cypherguard.lint.scanner import COMMENT, tokens
 from cypherguard.syntax import CypherSyntaxError, parse
 
-_BLANK = re.compile(rf"[\s;\ufeff]+|{COMMENT}", re.DOTALL)
+_BLANK = re.compile(rf"[\s;]+|{COMMENT}", re.DOTALL)
 _ESCAPE = re.compile(r"\\\\|\\u([0-9a-fA-F]{4})")
 _COMMAND = re.compile(r":([A-Za-z][\w-]*)")
 _LAST_ON_LINE = re.compile(r";(?=[ \t]*(?://[^\r\n]*)?[\r\n])")

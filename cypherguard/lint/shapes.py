@@ -42,7 +42,7 @@ def shapes_of(expression: nodes.Expression, scope: Variables, parameters: Mappin
         case nodes.MapLiteral(entries):
             return [{entry.key: of(entry.value) for entry in entries}]
         case nodes.Property(subject, key) | nodes.Subscript(subject, nodes.StringLiteral(key)):
-            found = [s.get(key, s.get(None, [])) if isinstance(s, dict) else ["ANY"] for s in of(subject)]
+            found: list[Any] = [s.get(key, s.get(None, [])) if isinstance(s, dict) else ["ANY"] for s in of(subject)]
             return _distinct([shape for shapes in found for shape in shapes])
         case nodes.Subscript(subject):
             return items_of(of(subject))
@@ -65,7 +65,7 @@ def shapes_of(expression: nodes.Expression, scope: Variables, parameters: Mappin
 
 def items_of(shapes: list[Shape]) -> list[Shape]:
     """The shapes of the items of a list."""
-    found = []
+    found: list[Shape] = []
     for shape in shapes:
         is_typed = isinstance(shape, str) and shape.startswith("LIST<")
         found += shape if isinstance(shape, list) else [shape[5:-1] if is_typed else "ANY"]
