@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from cypherguard.database.errors import QueryFailed, QueryTimeout
 from cypherguard.database.exchange import Request, Steps
-from cypherguard.database.plan import details, inputs
+from cypherguard.database.plan import details, inputs, operators
 from cypherguard.database.plan.degrees import AnchorDegrees, Fanout, Types, measure_anchor
 from cypherguard.database.plan.demand import Load, loads
 from cypherguard.database.plan.details import Anchor, Direction
@@ -20,7 +20,7 @@ from cypherguard.database.plan.sizes import Group, Nested, Sizes
 from cypherguard.database.plan.tree import Plan
 from cypherguard.policy import Policy
 from cypherguard.syntax import nodes as n
-from cypherguard.syntax.walker import walk
+from cypherguard.syntax import walk
 
 # An expression takes about this many steps in the time that an operator makes one row.
 _STEPS_PER_ROW = 10
@@ -66,8 +66,9 @@ class Appraisal:
     def estimate(self, statement: n.Statement, plan: Plan, given: Mapping[str, Magnitude]) -> Steps[Estimate]:
         numbers = {name: value.number for name, value in given.items() if value.exact}
         sizes = Sizes(statement.query, given, {})
+        plan = operators.completed(plan)
         if Streams(plan).is_blinded(plan, numbers):
-            plan = yield from self._plan(unblinded(statement, plan, self.marker, sizes.constant))
+            plan = operators.completed((yield from self._plan(unblinded(statement, plan, self.marker, sizes.constant))))
         fanouts = {}
         for types in _walked_types(plan):
             fanouts[types] = yield from self.fanouts_of(types)

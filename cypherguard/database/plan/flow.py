@@ -136,7 +136,7 @@ class Estimator:
 
     def _unwind_length(self, operator: Plan, place: int, total: int) -> float:
         if total == len(self.unwinds):
-            made = set(operator.identifiers) - set(operator.children[0].identifiers) if operator.children else set()
+            made = set(operator.identifiers) - set(operator.children[0].identifiers)
             if not made or self.unwinds[place][0] in made:
                 return self.unwinds[place][1]
         named = [length for name, length in self.unwinds if operator.details.endswith((f" {name}", f"`{name}`"))]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from cypherguard.syntax import nodes as n
-from cypherguard.syntax.walker import walk
+from cypherguard.syntax import walk
 
 
 def counting_parameters(statement: n.Statement) -> frozenset[str]:

@@ -13,7 +13,7 @@ from cypherguard.database.plan import details, operators
 from cypherguard.database.plan.operators import kind
 from cypherguard.database.plan.tree import Plan
 from cypherguard.syntax import nodes as n
-from cypherguard.syntax.walker import transform, walk
+from cypherguard.syntax import transform, walk
 
 # A label test that lets less than this through may well let nothing through.
 _RARE = 0.01

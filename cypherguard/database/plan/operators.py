@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from cypherguard.database.plan.tree import Plan
 
 
@@ -48,6 +50,15 @@ def tests_existence(operator: Plan) -> bool:
 
 def runs_right_per_row(operator: Plan) -> bool:
     return len(operator.children) == 2 and kind(operator) not in HASH_JOINS | UNIONS
+
+
+def completed(operator: Plan, runs: float = 1) -> Plan:
+    """The plan with the `Argument` leaves that the server leaves out where they hold no variable."""
+    if not operator.children and kind(operator) in (PASSING | {"Unwind"}) - {"Argument"}:
+        return replace(operator, children=(Plan("Argument", runs),))
+    right = operator.children[0].estimated_rows if runs_right_per_row(operator) else runs
+    children = (completed(child, right if place else runs) for place, child in enumerate(operator.children))
+    return replace(operator, children=tuple(children))
 
 
 def passes_rows_on(operator: Plan) -> bool:

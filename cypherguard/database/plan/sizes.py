@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from cypherguard.database.plan import magnitudes as m
 from cypherguard.database.plan.magnitudes import ENTITY, UNKNOWN, Magnitude
+from cypherguard.syntax import children, walk
 from cypherguard.syntax import nodes as n
-from cypherguard.syntax.walker import children, walk
 
 Scope = dict[str, Magnitude]
 
