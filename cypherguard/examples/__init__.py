@@ -1,0 +1,1 @@
+"""Worked examples of domain tools, each with a small graph of its own."""

@@ -1,0 +1,141 @@
+"""`Tool`: the one definition from which specs, argument checks and gated queries all come."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol
+
+from pydantic import BaseModel
+
+from cypherguard.gate import Report, validate
+from cypherguard.policy import Policy
+from cypherguard.schema import GraphSchema, SchemaText
+from cypherguard.syntax import nodes
+from cypherguard.tools.arguments import parsed, row_cap
+from cypherguard.tools.errors import ToolError
+from cypherguard.tools.json_schema import Schema, schema_of, strict_schema
+from cypherguard.tools.specs import Spec, SpecFormat, shaped
+
+Statement = tuple[str, dict[str, Any]]
+Rows = list[dict[str, Any]]
+Arguments = Mapping[str, Any] | str | None
+
+
+class Database(Protocol):
+    """What tools need of `Neo4jDatabase` or `GraphSession`."""
+
+    def execute(self, cypher: str, params: dict[str, Any], /) -> Rows: ...
+
+
+class Outcome(NamedTuple):
+    value: Any
+    reached_limit: bool = False
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Tool:
+    """A name, a description, a model of the arguments, and either a translator or a function.
+
+    `translator(arguments)` returns `(cypher, params)`, which must pass the gate under `schema` and `policy`; a
+    missing LIMIT is added unless `add_limit` is false. `present(arguments, rows)` may reshape its rows.
+    `function(arguments, db)` returns the result itself. Both get an instance of the model.
+    """
+
+    name: str
+    description: str
+    arguments: type[BaseModel]
+    translator: Callable[[Any], Statement] | None = None
+    function: Callable[[Any, Any], Any] | None = None
+    present: Callable[[Any, Rows], Any] | None = None
+    schema: GraphSchema | None = None
+    policy: Policy = field(default_factory=Policy)
+    add_limit: bool = True
+    writes: bool = False
+
+    def __post_init__(self) -> None:
+        plain = self.name.replace("_", "a").replace("-", "a")
+        if not (plain.isascii() and plain.isalnum() and len(plain) <= 64):
+            raise ValueError(f"a tool's name is 1 to 64 ASCII letters, digits, _ and -, not {self.name!r}")
+        if (self.translator is None) == (self.function is None):
+            raise ValueError(f"{self.name} needs either a translator or a function")
+        if self.policy != read_only(self.policy):
+            object.__setattr__(self, "writes", True)
+
+    def spec(self, format: SpecFormat = "openai", *, strict: bool = False) -> Spec:
+        """The tool as "openai" (chat), "openai-responses", "anthropic" or "mcp" describes one."""
+        schema = copy.deepcopy(self._schema)
+        schema = strict_schema(schema) if strict else schema
+        return shaped(format, self.name, self.description, schema, strict=strict, writes=self.writes)
+
+    def to_cypher(self, arguments: Arguments) -> Statement:
+        """The query for a call, without running it. Raises `ToolError` or `QueryRejected`."""
+        return self._gated(self._parsed(arguments))[0]
+
+    def run(self, arguments: Arguments, db: Any = None) -> Any:
+        """The result of a call. A translator's query runs on `db`; a function is handed `db`."""
+        return self._outcome(arguments, db).value
+
+    @cached_property
+    def _schema(self) -> Schema:
+        return schema_of(self.arguments)
+
+    def _parsed(self, arguments: Arguments) -> BaseModel:
+        return parsed(self.arguments, self._schema, arguments)
+
+    def _gated(self, arguments: BaseModel) -> tuple[Statement, int | None]:
+        if self.translator is None:
+            raise ToolError(f"{self.name} is a function and has no query")
+        cypher, params = self.translator(arguments)
+        if isinstance(cypher, SchemaText):
+            return (cypher, {}), None
+        params = dict(params or {})
+        report = judged(cypher, self.schema, self.policy, params, add_limit=self.add_limit)
+        report.raise_for_errors()
+        return (report.query, params), _final_limit(report, params)
+
+    def _outcome(self, arguments: Arguments, db: Database | None) -> Outcome:
+        checked = self._parsed(arguments)
+        if self.function is not None:
+            return Outcome(self.function(checked, db))
+        (cypher, params), limit = self._gated(checked)
+        if isinstance(cypher, SchemaText):
+            return Outcome(str(cypher))
+        if db is None:
+            raise ToolError(f"{self.name} needs a database, and none was given")
+        rows = db.execute(cypher, params)
+        # Whoever asks for one row is not asking for a list.
+        reached_limit = limit is not None and 1 < limit <= len(rows)
+        return Outcome(self.present(checked, rows) if self.present else rows, reached_limit)
+
+
+def read_only(policy: Policy) -> Policy:
+    """The policy without its permissions to change anything."""
+    return replace(policy, read_only=True, allow=set(policy.allow) - {"schema", "admin", "terminate"})
+
+
+def judged(
+    cypher: str, schema: GraphSchema | None, policy: Policy, params: dict[str, Any] | None, *, add_limit: bool
+) -> Report:
+    """The gate's report on a tool's query or, if it lacks a LIMIT that may be added, on the query with one."""
+    report = validate(cypher, schema, policy, params)
+    if add_limit and any(error.code == "missing-limit" for error in report.errors):
+        capped = replace(policy, max_limit=row_cap(policy))
+        limited = validate(cypher, schema, capped, params).fixed(unsafe=True, codes={"missing-limit"})
+        return validate(limited, schema, policy, params)
+    return report
+
+
+def _final_limit(report: Report, params: Mapping[str, Any]) -> int | None:
+    """The fewest rows that a LIMIT at the end of the query, or of one of its UNION branches, lets through."""
+    query = report.tree and report.tree.query
+    limits = []
+    for branch in query.branches if isinstance(query, nodes.Union) else [query]:
+        if isinstance(branch, nodes.SingleQuery) and isinstance(last := branch.clauses[-1], nodes.Return):
+            if isinstance(last.limit, nodes.IntegerLiteral):
+                limits.append(last.limit.value)
+            elif isinstance(last.limit, nodes.Parameter) and isinstance(params.get(last.limit.name), int):
+                limits.append(params[last.limit.name])
+    return min(limits, default=None)

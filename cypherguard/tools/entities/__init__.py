@@ -1,0 +1,1 @@
+"""The seven tools over a graph of entities and the chunks that mention them."""

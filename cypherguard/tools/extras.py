@@ -1,0 +1,12 @@
+"""Name the extra to install when an optional package is missing."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise ImportError(f"{error}. Install it with: pip install 'cypherguard[{extra}]'") from error

@@ -1,0 +1,1 @@
+"""The eight tools that a `GraphSchema` defines."""

@@ -1,0 +1,84 @@
+"""The model class against which each label's and each pattern's properties are checked before a write."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema, create_model
+
+from cypherguard.schema import GraphSchema, NodeModel, RelationshipModel
+from cypherguard.schema.models import pattern_of, stored_properties
+from cypherguard.schema.rendering import shown
+from cypherguard.tools.arguments import Model, validated
+from cypherguard.tools.errors import ToolError
+from cypherguard.tools.json_schema import Schema, schema_of
+from cypherguard.tools.values import python_type, typed_value
+
+Pattern = tuple[str, str, str]
+
+
+def node_models(schema: GraphSchema) -> dict[str, type[NodeModel]]:
+    declared = {model.__label__: model for model in schema._models if issubclass(model, NodeModel)}
+    known = schema.node_properties or {}
+    return {
+        label: _model(NodeModel, declared.get(label), known.get(label), {"__label__": label})
+        for label in sorted(schema.labels)
+    }
+
+
+def relationship_models(schema: GraphSchema) -> dict[Pattern, type[RelationshipModel]]:
+    declared = {pattern_of(model): model for model in schema._models if issubclass(model, RelationshipModel)}
+    known, models = schema.relationship_properties or {}, {}
+    for start, name, end in sorted(schema.patterns or ()):
+        ends = {"__source__": start, "__rel_type__": name, "__target__": end}
+        models[start, name, end] = _model(RelationshipModel, declared.get((start, name, end)), known.get(name), ends)
+    return models
+
+
+def _model(
+    base: type[Model], declared: type[Model] | None, properties: Mapping[str, str] | None, names: dict[str, str]
+) -> type[Model]:
+    """The declared class if the schema still has all its properties, or else a class with just the schema's."""
+    fields: dict[str, Any] = {}
+    if declared is not None:
+        for name, field in declared.model_fields.items():
+            if properties is None or (field.serialization_alias or name) in properties:
+                fields[name] = field.annotation, field
+        if len(fields) == len(declared.model_fields):
+            return declared
+    else:
+        for at, (key, kind) in enumerate((properties or {}).items()):
+            if (annotation := python_type(kind)) is not None:
+                fields[f"property_{at}"] = annotation | None, Field(None, alias=key)
+    config = ConfigDict(extra="allow" if properties is None else "forbid", populate_by_name=False)
+    named: type[Model] = type("Named", (base,), {**names, "model_config": config, "__module__": __name__})
+    return create_model("Properties", __base__=named, **fields)
+
+
+def checked(model: type[Model], properties: Mapping[str, Any], path: str) -> Model:
+    instance = validated(model, properties, path)
+    for key, value in (instance.model_extra or {}).items():
+        if value is not None:
+            typed_value("ANY", key, value)
+    for key, value in stored_properties(instance).items():
+        if any(isinstance(item, Mapping) for item in (value if isinstance(value, list) else [value])):
+            raise ToolError(f"{path}: {shown(key)} is a map, which Neo4j cannot store in a property")
+    return instance
+
+
+def any_of(models: Mapping[str, type[BaseModel]]) -> Any:
+    """The type of a map that specs describe as a choice among these models. `checked` holds it to the right one."""
+    shapes: list[Schema] = []
+    owners: list[list[str]] = []
+    for name, model in models.items():
+        shape = schema_of(model)
+        if shape.get("additionalProperties") is True and not shape["properties"]:
+            del shape["properties"]
+        if shape not in shapes:
+            shapes.append(shape)
+            owners.append([])
+        owners[shapes.index(shape)].append(name)
+    choices = [shape | {"description": f"For {', '.join(names)}."} for shape, names in zip(shapes, owners, strict=True)]
+    schema = {"anyOf": choices} if len(choices) > 1 else next(iter(choices), {"type": "object"})
+    return Annotated[dict[str, Any], WithJsonSchema(schema)]

@@ -1,0 +1,34 @@
+"""The shapes in which each model API wants a tool described."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, get_args
+
+SpecFormat = Literal["openai", "openai-responses", "anthropic", "mcp"]
+Spec = dict[str, Any]
+
+
+def shaped(format: SpecFormat, name: str, description: str, schema: Spec, *, strict: bool, writes: bool) -> Spec:
+    named = {"name": name, "description": description}
+    flag = {"strict": True} if strict else {}
+    if format == "openai":
+        return {"type": "function", "function": {**named, "parameters": schema, **flag}}
+    if format == "openai-responses":
+        # This API is strict unless it is told otherwise.
+        return {"type": "function", **named, "parameters": schema, "strict": strict}
+    if format == "anthropic":
+        return {**named, "input_schema": schema, **flag}
+    if format == "mcp":
+        hints = {"readOnlyHint": not writes, "destructiveHint": writes, "idempotentHint": not writes}
+        return {**named, "inputSchema": schema, "annotations": {**hints, "openWorldHint": False}}
+    raise ValueError(f"format must be one of {', '.join(get_args(SpecFormat))}, not {format!r}")
+
+
+def converted(spec: Spec, format: SpecFormat) -> Spec:
+    """An OpenAI chat spec in another format. Any other spec is the provider's own business, and stays as it is."""
+    function = spec.get("function")
+    if function is None or format == "openai":
+        return spec
+    schema = function.get("parameters", {"type": "object", "properties": {}})
+    description, strict = function.get("description", ""), bool(function.get("strict"))
+    return shaped(format, function["name"], description, schema, strict=strict, writes=True)

@@ -1,0 +1,1 @@
+"""Stores of documents and their chunks, and the three tools that read them."""

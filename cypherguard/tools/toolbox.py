@@ -1,0 +1,111 @@
+"""`Toolbox`: the one dispatcher, from a model's call to the text that answers it."""
+
+from __future__ import annotations
+
+import copy
+import json
+import logging
+import reprlib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from cypherguard.database import DatabaseError
+from cypherguard.gate import QueryRejected
+from cypherguard.tools.core import Arguments, Outcome, Tool
+from cypherguard.tools.errors import StoreError, ToolError
+from cypherguard.tools.specs import Spec, SpecFormat
+
+_log = logging.getLogger("cypherguard.tools")
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    """One answered call. `text` is for the model; `value` is the whole result, or None if the call failed."""
+
+    name: str
+    arguments: Arguments
+    text: str
+    value: Any = None
+    is_error: bool = False
+    # The query returned as many rows as its LIMIT allows, so there may be more.
+    reached_limit: bool = False
+
+
+class Toolbox:
+    """Tools by name. `max_result_chars` caps the text of one answer."""
+
+    def __init__(self, tools: Iterable[Tool] = (), *, max_result_chars: int = 40_000) -> None:
+        self._tools: dict[str, Tool] = {}
+        self._max_result_chars = max_result_chars
+        for tool in tools:
+            self.add(tool)
+
+    def add(self, tool: Tool, *, replace: bool = False) -> None:
+        if not isinstance(tool, Tool):
+            raise TypeError(f"expected a Tool, not {reprlib.repr(tool)}: a spec only describes a tool and cannot run")
+        if tool.name in self._tools and not replace:
+            raise ValueError(f"there is already a tool named {tool.name}")
+        self._tools[tool.name] = tool
+
+    def __iter__(self) -> Iterator[Tool]:
+        return iter(self._tools.values())
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and name in self._tools
+
+    def __getitem__(self, name: str) -> Tool:
+        if name not in self:
+            raise ToolError(f"There is no tool named {reprlib.repr(name)}. The tools are: {', '.join(self._tools)}.")
+        return self._tools[name]
+
+    def read_only(self) -> Toolbox:
+        """A copy without the tools that can write."""
+        box = copy.copy(self)
+        box._tools = {tool.name: tool for tool in self if not tool.writes}
+        return box
+
+    def specs(self, format: SpecFormat = "openai", *, strict: bool = False) -> list[Spec]:
+        return [tool.spec(format, strict=strict) for tool in self]
+
+    def answer(self, name: str, arguments: Arguments, db: Any = None) -> ToolResult:
+        """Run a call. Whatever goes wrong comes back as text that the model can act on."""
+        try:
+            outcome = self[name]._outcome(arguments, db)
+            failed = isinstance(outcome.value, Mapping) and set(outcome.value) == {"error"}
+            return ToolResult(name, arguments, self._text(outcome), outcome.value, failed, outcome.reached_limit)
+        except QueryRejected as error:
+            problem = error.report.feedback()
+        except (ToolError, DatabaseError, StoreError) as error:
+            problem = str(error)
+        except Exception as error:
+            # An application's own exception may hold what no model should see.
+            _log.exception("the tool %s failed", name)
+            problem = f"{name} failed with {type(error).__name__}."
+        return ToolResult(name, arguments, f"Error: {problem[: self._max_result_chars]}", is_error=True)
+
+    def _text(self, outcome: Outcome) -> str:
+        value, cap = outcome.value, self._max_result_chars
+        if isinstance(value, list) and not value:
+            return "No rows matched these arguments."
+        text = value if isinstance(value, str) else as_json(value)
+        if len(text) > cap:
+            return _cut(value, text, cap)
+        return text + "\n[The row limit was reached: there may be more.]" * outcome.reached_limit
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=lambda other: to_jsonable_python(other, fallback=str))
+
+
+def _cut(value: Any, text: str, cap: int) -> str:
+    kept, size = [], 0
+    for row in map(as_json, value if isinstance(value, list) else ()):
+        if (size := size + len(row) + 2) > cap:
+            break
+        kept.append(row)
+    if not kept:
+        return f"{text[:cap]}\n[Cut for size after {cap} of {len(text)} characters. Ask for less.]"
+    return f"[{', '.join(kept)}]\n[Cut for size after {len(kept)} of {len(value)} rows. Ask for less.]"
