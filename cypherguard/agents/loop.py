@@ -1,0 +1,71 @@
+"""The one tool loop."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from cypherguard.agents.client import Message, ModelClient, ModelError, ToolCall
+from cypherguard.tools import Tool, Toolbox, ToolResult
+
+
+@dataclass
+class LoopResult:
+    """How a run ended. `messages` is the whole conversation, with every call answered, so it can be continued."""
+
+    messages: list[Message]
+    text: str = ""
+    results: list[ToolResult] = field(default_factory=list)
+    rounds: int = 0
+    stop_reason: Literal["stop", "length", "refusal", "max_tool_rounds", "error"] = "max_tool_rounds"
+
+
+def run_tool_loop(
+    client: ModelClient,
+    messages: str | Sequence[Mapping[str, Any]],
+    tools: Iterable[Tool],
+    db: Any = None,
+    *,
+    system: str | None = None,
+    grounding: str | None = None,
+    max_tool_rounds: int = 5,
+    allow_writes: bool = False,
+) -> LoopResult:
+    """Let the model call tools until it answers in words or has had `max_tool_rounds` rounds of calls.
+
+    `messages` is a question or a conversation. `grounding` is a short orientation, added to the system prompt.
+    Tools that can write are neither offered nor run without `allow_writes`. Only `ModelError` ends a run early.
+    """
+    if type(max_tool_rounds) is not int or max_tool_rounds < 1:
+        raise ValueError(f"max_tool_rounds must be a positive whole number, not {max_tool_rounds!r}")
+    toolbox = tools if isinstance(tools, Toolbox) else Toolbox(tools)
+    if allow_writes is not True:
+        toolbox = toolbox.read_only()
+    run = LoopResult([{"role": "user", "content": messages}] if isinstance(messages, str) else [*map(dict, messages)])
+    prompt = {"role": "system", "content": "\n\n".join(filter(None, (system, grounding)))}
+    if prompt["content"] and prompt not in run.messages:
+        run.messages.insert(0, prompt)
+
+    while run.rounds < max_tool_rounds:
+        try:
+            reply = client.complete_with_tools(run.messages, toolbox)
+        except ModelError as error:
+            run.stop_reason, error.partial = "error", run
+            raise
+        run.messages += reply["turn"]
+        if answers := [(call["id"], _answer(toolbox, call, db)) for call in reply["tool_calls"]]:
+            run.messages += client.tool_messages(answers)
+            run.results += [result for _, result in answers]
+            run.rounds += 1
+        if not answers or reply["finish_reason"] == "refusal":
+            run.text = reply["content"]
+            run.stop_reason = "stop" if reply["finish_reason"] == "tool_calls" else reply["finish_reason"]
+            break
+    return run
+
+
+def _answer(toolbox: Toolbox, call: ToolCall, db: Any) -> ToolResult:
+    if call["error"]:
+        return ToolResult(call["name"], None, f"Error: {call['error']}", is_error=True)
+    return toolbox.answer(call["name"], call["arguments"], db)
