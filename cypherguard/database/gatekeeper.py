@@ -139,7 +139,7 @@ class Gatekeeper:
     def _access(self, assessment: Assessment) -> Access:
         effects = assessment.report.effects
         # Only the server knows that a plug-in procedure writes.
-        planned_write = assessment.plan is not None and assessment.plan.query_type in ("w", "rw")
+        planned_write = assessment.plan is not None and assessment.plan.query_type != "r"
         if not self.may_write or (_CHANGES.isdisjoint(effects) and not planned_write):
             return "read"
         return "batched" if "in-transactions" in effects else "write"

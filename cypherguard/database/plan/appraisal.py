@@ -13,7 +13,7 @@ from cypherguard.database.plan.degrees import AnchorDegrees, Fanout, Types, meas
 from cypherguard.database.plan.demand import Load, loads
 from cypherguard.database.plan.details import Anchor, Direction
 from cypherguard.database.plan.findings import Expense
-from cypherguard.database.plan.flow import Estimator
+from cypherguard.database.plan.flow import Estimator, anchor_of
 from cypherguard.database.plan.limits import Streams, unblinded
 from cypherguard.database.plan.magnitudes import Magnitude
 from cypherguard.database.plan.sizes import Group, Nested, Sizes
@@ -60,6 +60,7 @@ class Appraisal:
     parameters: Mapping[str, Any]
     marker: str
     fanouts_of: Callable[[Types], Steps[Mapping[Direction, Fanout]]]
+    size_of: Callable[[str], Steps[int]]
     looked_up: set[str] = field(default_factory=set)
     _plans_made: int = 0
 
@@ -72,13 +73,16 @@ class Appraisal:
         fanouts = {}
         for types in _walked_types(plan):
             fanouts[types] = yield from self.fanouts_of(types)
+        label_sizes = {}
+        for label in {each.label for each in map(anchor_of, plan.walk()) if each and "=" not in each.operators}:
+            label_sizes[label] = yield from self.size_of(label)
 
-        # First as though each starting node were the worst hub. Only if that does not fit are they looked up.
+        # First as though every range were wide and every start a hub. Only if that does not fit are they looked up.
         measured: dict[Anchor, AnchorDegrees | None] = {}
         while True:
             groups: dict[str, Group] = {}
             for _ in range(_ROUNDS):
-                estimator = Estimator(fanouts, measured, numbers, sizes.unwinds)
+                estimator = Estimator(fanouts, label_sizes, measured, numbers, sizes.unwinds)
                 flow = estimator.estimate(plan)
                 if not sizes.uses_groups or estimator.groups == groups:
                     break
@@ -103,12 +107,14 @@ class Appraisal:
     def _measure(
         self, statement: n.Statement, anchor: Anchor, hops: list[tuple[Types, Direction]]
     ) -> Steps[AnchorDegrees | None]:
-        sought = inputs.sought_values(statement, anchor.variable, anchor.key)
-        self.looked_up.update(each.name for each in sought if isinstance(each, n.Parameter))
-        if not (values := inputs.evaluated(sought, self.parameters)):
+        sought = inputs.sought_values(statement, anchor)
+        self.looked_up.update(each.name for found in sought.values() for each in found if isinstance(each, n.Parameter))
+        values = {operator: inputs.evaluated(found, self.parameters) for operator, found in sought.items()}
+        if not (values and all(values.values())):
             return None
+        most = min(self.policy.max_estimated_rows + 1, 10**7)
         try:
-            return (yield from measure_anchor(anchor, values, hops, self.policy.timeout))
+            return (yield from measure_anchor(anchor, values, hops, most, self.policy.timeout))
         except (QueryFailed, QueryTimeout) as error:
             raise Unknowable(f"its starting nodes could not be looked up ({error.code})") from error
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean, harmonic_mean
 from typing import Any, NamedTuple
 
@@ -55,16 +55,30 @@ def sample_fanouts(types: Types, timeout: float) -> Steps[dict[Direction, Fanout
     }
 
 
+def count_label(label: str, timeout: float) -> Steps[int]:
+    rows = (yield Request(f"MATCH (n:{quote_name(label)}) RETURN count(n) AS nodes", {}, timeout)).rows
+    return int(rows[0]["nodes"])
+
+
 def measure_anchor(
-    anchor: Anchor, values: list[Any], hops: Sequence[tuple[Types, Direction]], timeout: float
+    anchor: Anchor, values: Mapping[str, list[Any]], hops: Sequence[tuple[Types, Direction]], most: int, timeout: float
 ) -> Steps[AnchorDegrees]:
-    """Look up the nodes that a query starts from, to learn whether they are hubs."""
+    """Look up the nodes that a query starts from: how many they are, up to `most`, and whether they are hubs.
+
+    `values` holds what the property is compared with, by operator.
+    """
+    key, tests = f"n.{quote_name(anchor.key)}", []
+    parameters: dict[str, Any] = {}
+    for operator, options in values.items():
+        named = {f"v{len(parameters) + i}": each for i, each in enumerate([options] if operator == "=" else options)}
+        tests.append(" OR ".join(f"{key} {'IN' if operator == '=' else operator} ${name}" for name in named))
+        parameters |= named
+    match = f"MATCH (n:{quote_name(anchor.label)}) WHERE ({') AND ('.join(tests)})"
     means = ", ".join(f"avg(COUNT {{ (n){_arrow(*hop)}() }})" for hop in hops)
-    query = (
-        f"MATCH (n:{quote_name(anchor.label)}) WHERE n.{quote_name(anchor.key)} IN $values "
-        f"WITH n LIMIT {_ANCHOR_NODES} RETURN count(n) AS nodes, [{means}] AS means"
-    )
-    row = (yield Request(query, {"values": values}, timeout)).rows[0]
+    query = f"{match} WITH n LIMIT {_ANCHOR_NODES} RETURN count(n) AS nodes, [{means}] AS means"
+    row = (yield Request(query, parameters, timeout)).rows[0]
+    if row["nodes"] == _ANCHOR_NODES < most:
+        row |= (yield Request(f"{match} WITH n LIMIT {most} RETURN count(n) AS nodes", parameters, timeout)).rows[0]
     return AnchorDegrees(row["nodes"], {hop: mean or 0.0 for hop, mean in zip(hops, row["means"], strict=True)})
 
 

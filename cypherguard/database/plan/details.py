@@ -22,7 +22,10 @@ _SEEK = re.compile(rf"({_NAME}):({_NAME})\(.*?\) WHERE (.*)", re.DOTALL)
 _SCAN = re.compile(rf"({_NAME}):({_NAME})")
 _LABEL_TEST = re.compile(rf"(?:NOT )?{_NAME}(?::{_NAME})+|isRepeat\w+\({_NAME}\)")
 _UNIQUENESS = re.compile(rf"NOT ({_NAME}) (?:=|IN) ({_NAME})")
-_EQUALITY = re.compile(rf"(?:cache\w*\[)?(?:({_NAME})\.)?({_NAME})\]? (?:=|IN) \$")
+_CONDITION = re.compile(
+    rf"(?:cache\w*\[)?(?:(?P<owner>{_NAME})\.)?(?P<key>{_NAME})\]? (?P<operator>=|IN|[<>]=?|STARTS WITH) (?P<given>\$)?"
+)
+_BARE = re.compile(rf"({_NAME})(?: AS {_NAME})?")
 _COUNT = re.compile(rf"(\d+)|\$({_NAME})")
 
 
@@ -39,11 +42,13 @@ class Hop(NamedTuple):
 
 
 class Anchor(NamedTuple):
-    """Nodes that are picked by label and by a property's equality to given values."""
+    """Nodes that are picked by label and by comparing one property. `per_row` if each row brings its own value."""
 
     variable: str
     label: str
     key: str
+    operators: tuple[str, ...] = ("=",)
+    per_row: bool = False
 
 
 @lru_cache(maxsize=4096)
@@ -90,18 +95,31 @@ def is_structural(details: str, elements: Collection[str]) -> bool:
 
 def sought(details: str) -> Anchor | None:
     """What an index seek looks up."""
-    if (seek := _SEEK.search(details)) and (equality := _EQUALITY.match(seek[3])):
-        return Anchor(_unquoted(seek[1]), _unquoted(seek[2]), _unquoted(equality[2]))
-    return None
+    seek = _SEEK.search(details)
+    return _anchor(seek[1], seek[2], seek[3], owner=None) if seek else None
 
 
 def filtered(scan_details: str, filter_details: str) -> Anchor | None:
     """What a Filter picks from a label scan."""
-    if scan := _SCAN.fullmatch(scan_details):
-        for test in filter_details.split(" AND "):
-            if (equality := _EQUALITY.match(test)) and equality[1] == scan[1]:
-                return Anchor(_unquoted(scan[1]), _unquoted(scan[2]), _unquoted(equality[2]))
-    return None
+    scan = _SCAN.fullmatch(scan_details)
+    anchor = _anchor(scan[1], scan[2], filter_details, owner=scan[1]) if scan else None
+    return anchor if anchor and not anchor.per_row else None
+
+
+def _anchor(variable: str, label: str, tests: str, owner: str | None) -> Anchor | None:
+    found = [each for each in map(_CONDITION.match, tests.split(" AND ")) if each and each["owner"] == owner]
+    if not found:
+        return None
+    first = min(found, key=lambda each: each["operator"] not in ("=", "IN"))
+    operators = sorted({each["operator"].replace("IN", "=") for each in found if each["key"] == first["key"]})
+    if not first["given"] and operators != ["="]:
+        return None
+    return Anchor(_unquoted(variable), _unquoted(label), _unquoted(first["key"]), tuple(operators), not first["given"])
+
+
+def grouping_variables(details: str) -> list[str]:
+    """The variables that an aggregation groups by as they are."""
+    return [_unquoted(found[1]) for item in details.split(", ") if (found := _BARE.fullmatch(item))]
 
 
 def without_quoted_names(details: str) -> str:

@@ -48,7 +48,9 @@ def unpermitted(report: Report, plan: Plan, policy: Policy) -> Iterator[Diagnost
     """The second witness. It asks nothing of the parser but which allowed command it saw."""
     allowed_command = report.effects & set(policy.allow) & {"schema", "admin", "show"}
     if plan.query_type == "s":
-        permitted = bool(allowed_command)
+        # This type also covers harmless procedures such as dbms.components, which the procedure rule has judged.
+        only_calls = "ProcedureCall" in plan.cost.operators and not any(map(operators.writes, plan.walk()))
+        permitted = bool(allowed_command) or (only_calls and (not policy.read_only or "admin" in policy.allow))
     else:
         writes = plan.query_type != "r" or any(map(operators.writes, plan.walk()))
         permitted = not (writes and policy.read_only)

@@ -41,6 +41,7 @@ class Flow:
     inputs: tuple[Flow, ...] = ()
     visits: frozenset[Visit] = frozenset()
     anchors: frozenset[Anchor] = frozenset()
+    variety: Mapping[str, float] = field(default_factory=dict)  # the most values that a variable can take
 
     @property
     def correction(self) -> float:
@@ -49,9 +50,10 @@ class Flow:
 
 @dataclass
 class Estimator:
-    """An anchor that is not in `measured` is taken for the worst hub; one that maps to None is left to the planner."""
+    """An anchor that is not in `measured` is taken at its worst; one that maps to None is left to the planner."""
 
     fanouts: Mapping[Types, Mapping[Direction, Fanout]]
+    label_sizes: Mapping[str, int]
     measured: Mapping[Anchor, AnchorDegrees | None]
     numbers: Mapping[str, float]
     unwinds: Sequence[tuple[str, float]]
@@ -76,23 +78,37 @@ class Estimator:
         source = inputs[0] if inputs else outer
         visits = source.visits.union(*(each.visits for each in inputs))
         anchors = source.anchors.union(*(each.anchors for each in inputs))
+        variety = {name: most for each in (source, *inputs) for name, most in each.variety.items()}
         rows, work = self._rows(operator, inputs, outer), None
         name = kind(operator)
         is_traversal = name.endswith(("Expand", "ShortestPath")) or (not inputs and "Relationship" in name)
         if is_traversal and (hop := details.hop(operator.details)):
             if inputs:
                 rows, work = self._traversal(operator, hop, source, rows)
+            if arriving := self.fanouts.get(hop.types, {}).get(_OPPOSITE[hop.direction]):
+                variety.setdefault(hop.end, min(rows, arriving.relationships / arriving.typical))
             visits |= {Visit(hop.start, hop.types, hop.direction), Visit(hop.end, hop.types, _OPPOSITE[hop.direction])}
-        elif anchor := _anchor(operator):
+        elif anchor := anchor_of(operator):
             anchors |= {anchor}
             self.lookup_rows[anchor] = list(operator.walk())[-1].estimated_rows / max(outer.operator.estimated_rows, 1)
-            if known := self.measured.get(anchor):
-                rows = known.nodes * outer.rows
+            rows = (
+                self._picked(anchor, rows, outer) if not inputs else min(self._picked(anchor, rows, outer), source.rows)
+            )
         elif name in operators.AGGREGATIONS or name in operators.DISTINCTS:
             visits = frozenset()
+        if not inputs:
+            variety = dict.fromkeys(operator.identifiers, rows) | variety
         if work is None:
             work = 0 if operators.passes_rows_on(operator) else rows
-        return Flow(operator, min(rows, CEILING), min(work, CEILING), tuple(inputs), visits, anchors)
+        return Flow(operator, min(rows, CEILING), min(work, CEILING), tuple(inputs), visits, anchors, variety)
+
+    def _picked(self, anchor: Anchor, planned: float, outer: Flow) -> float:
+        """The planner takes every range for a few per cent of the label, whatever its bounds."""
+        if anchor not in self.measured and "=" not in anchor.operators:
+            self.assumed.setdefault(anchor, set())
+            return self.label_sizes[anchor.label] * outer.rows
+        known = self.measured.get(anchor)
+        return known.nodes * outer.rows if known and not anchor.per_row else planned
 
     def _rows(self, operator: Plan, inputs: list[Flow], outer: Flow) -> float:
         name, estimate = kind(operator), operator.estimated_rows
@@ -110,6 +126,9 @@ class Estimator:
         if name in operators.AGGREGATIONS:
             one_each = estimate <= outer.operator.estimated_rows * 1.001
             rows = outer.rows if one_each else min(first.rows, estimate * max(outer.correction, first.correction**0.5))
+            # The planner takes the root of the input even where each node is a group of its own.
+            keys = [first.variety[key] for key in details.grouping_variables(operator.details) if key in first.variety]
+            rows = max(rows, min(first.rows, math.prod(keys))) if keys else rows
             self._note_group(operator, first.rows, rows, outer)
             return rows
         if name == "RollUpApply":
@@ -160,8 +179,9 @@ class Estimator:
             return max(rows, source.rows if name == "OptionalExpand" else 0), rows
         walked = source.rows * _paths(hop, fanout, degree if is_measured else degree or fanout.typical)
         if "Pruning" in operator.operator:  # it visits no relationship twice
-            walked = min(max(walked, planned), source.rows * fanout.relationships)
-            return min(walked, source.rows * fanout.relationships / fanout.typical), walked
+            everything = max(source.rows, 1) * fanout.relationships
+            walked = min(max(walked, planned), everything)
+            return min(walked, everything / fanout.typical), walked
         if not degree:  # the planner knows which share of these nodes has such relationships at all
             walked *= min(1, planned / source.rows) if source.rows and not into else 1
         return planned if into else max(planned, walked), max(planned, walked)
@@ -218,8 +238,8 @@ def _repetitions(operator: Plan, body: Flow) -> float:
     return sum(power(growth, length + 1) for length in range(min(_UNBOUNDED_DEPTH if upper is None else upper, 1000)))
 
 
-def _anchor(operator: Plan) -> Anchor | None:
-    if kind(operator) in ("NodeIndexSeek", "NodeUniqueIndexSeek"):
+def anchor_of(operator: Plan) -> Anchor | None:
+    if kind(operator) in ("NodeIndexSeek", "NodeUniqueIndexSeek", "NodeIndexSeekByRange", "NodeUniqueIndexSeekByRange"):
         return details.sought(operator.details)
     if kind(operator) == "Filter" and kind(operator.children[0]) == "NodeByLabelScan":
         return details.filtered(operator.children[0].details, operator.details)

@@ -3,10 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
+from cypherguard.database.plan.details import Anchor
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import walk
+
+_GIVEN = (n.Parameter, n.IntegerLiteral, n.FloatLiteral, n.StringLiteral, n.BooleanLiteral)
+_MIRRORED = str.maketrans("<>", "><")
+
+
+class _Condition(NamedTuple):
+    owner: str | None
+    key: str
+    operator: str
+    value: n.Expression
 
 
 def counting_parameters(statement: n.Statement) -> frozenset[str]:
@@ -18,14 +29,26 @@ def counting_parameters(statement: n.Statement) -> frozenset[str]:
     return frozenset(node.name for node in every if isinstance(node, n.Parameter))
 
 
-def sought_values(statement: n.Statement, variable: str, key: str) -> list[n.Expression]:
-    """The literals and parameters that the query compares a node's property with. The plan hides literals."""
-    found = [(owner, value) for owner, name, value in _equalities(statement) if name == key]
-    values = [value for owner, value in found if owner == variable] or [value for owner, value in found if not owner]
-    items = [item for value in values for item in (value.items if isinstance(value, n.ListLiteral) else (value,))]
-    return [
-        item for item in items if isinstance(item, n.Parameter | n.IntegerLiteral | n.FloatLiteral | n.StringLiteral)
-    ]
+def sought_values(statement: n.Statement, anchor: Anchor) -> dict[str, list[n.Expression]]:
+    """By operator, the literals and parameters that the anchor's property is compared with. The plan hides literals."""
+    every = walk(statement)
+    bindings = {node.variable.name: node.source for node in every if isinstance(node, n.Unwind)}
+    bindings |= {
+        node.alias.name: node.expression for node in every if isinstance(node, n.ProjectionItem) and node.alias
+    }
+    found = [each for node in every for each in _conditions(node) if each.key == anchor.key]
+    own = [each for each in found if each.owner == anchor.variable] or [each for each in found if not each.owner]
+    sought = {}
+    for operator in anchor.operators:
+        values = [each.value for each in own if each.operator == operator]
+        values = [bindings.get(each.name, each) if isinstance(each, n.Variable) else each for each in values]
+        sought[operator] = [
+            item for each in values for item in (each.items if isinstance(each, n.ListLiteral) else (each,))
+        ]
+    # One value that is computed could be any, and the others would then give too low a count.
+    return (
+        sought if all(values and all(isinstance(each, _GIVEN) for each in values) for values in sought.values()) else {}
+    )
 
 
 def evaluated(expressions: list[n.Expression], parameters: Mapping[str, Any]) -> list[Any]:
@@ -36,17 +59,18 @@ def evaluated(expressions: list[n.Expression], parameters: Mapping[str, Any]) ->
     return [value for value in flat if value is not None]
 
 
-def _equalities(statement: n.Statement) -> Iterator[tuple[str | None, str, n.Expression]]:
-    for node in walk(statement):
-        match node:
-            case n.NodePattern(properties=n.MapLiteral(entries=entries)):
-                yield from ((node.variable.name if node.variable else None, each.key, each.value) for each in entries)
-            case (
-                n.Comparison(operands=(n.Property(n.Variable(owner), key), value), operators=("=",))
-                | n.Comparison(operands=(value, n.Property(n.Variable(owner), key)), operators=("=",))
-                | n.Predicate("IN", n.Property(n.Variable(owner), key), value)
-            ):
-                yield owner, key, value
+def _conditions(node: n.Node) -> Iterator[_Condition]:
+    match node:
+        case n.NodePattern(properties=n.MapLiteral(entries=entries)):
+            owner = node.variable.name if node.variable else None
+            yield from (_Condition(owner, each.key, "=", each.value) for each in entries)
+        case n.Predicate("IN" | "STARTS WITH" as word, n.Property(n.Variable(name), key), value):
+            yield _Condition(name, key, word.replace("IN", "="), value)
+        case n.Comparison():
+            for left, operator, right in zip(node.operands, node.operators, node.operands[1:], strict=False):
+                for subject, way, other in ((left, operator, right), (right, operator.translate(_MIRRORED), left)):
+                    if isinstance(subject, n.Property) and isinstance(subject.subject, n.Variable):
+                        yield _Condition(subject.subject.name, subject.key, way, other)
 
 
 def _makes_a_list_of_given_length(node: n.Node) -> bool:

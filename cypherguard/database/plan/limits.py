@@ -39,7 +39,7 @@ class Streams:
         if kind(operator) in ("Limit", "PartialTop"):
             count = details.row_count(operator.details, numbers)
             by_parameter = "$" in operator.details  # then the planner has assumed a number of its own
-            if count is None or (by_parameter and count > 1000):
+            if count is None or (by_parameter and count > 100):
                 return True
             scaled = repeated or by_parameter or operator.estimated_rows >= count * 0.99
             if scaled and self._may_starve(operator.children[0]):

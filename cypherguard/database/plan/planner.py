@@ -12,7 +12,7 @@ from cypherguard.database.exchange import Steps
 from cypherguard.database.expiring import ExpiringCache
 from cypherguard.database.plan import findings
 from cypherguard.database.plan.appraisal import Appraisal, Unknowable, explain
-from cypherguard.database.plan.degrees import Fanout, Types, sample_fanouts
+from cypherguard.database.plan.degrees import Fanout, Types, count_label, sample_fanouts
 from cypherguard.database.plan.details import Direction
 from cypherguard.database.plan.inputs import counting_parameters
 from cypherguard.database.plan.magnitudes import of_parameter
@@ -47,6 +47,7 @@ class Planner:
     def __init__(self, lifetime: float) -> None:
         self._dependences: ExpiringCache[_Dependence] = ExpiringCache(lifetime)
         self._verdicts: ExpiringCache[Verdict] = ExpiringCache(lifetime)
+        self._label_sizes: ExpiringCache[int] = ExpiringCache(lifetime)
         self._fanouts: ExpiringCache[Mapping[Direction, Fanout]] = ExpiringCache(lifetime * _DEGREES_OUTLIVE_PLANS)
 
     def judge(self, target: Hashable, report: Report, parameters: Mapping[str, Any], policy: Policy) -> Steps[Verdict]:
@@ -66,7 +67,8 @@ class Planner:
         marker = "stop"
         while marker in report.query or any(marker in name for name in report.parameters):
             marker += "_"
-        appraisal = Appraisal(policy, parameters, marker, partial(self._fanouts_of, target, policy.timeout))
+        statistics = partial(self._fanouts_of, target, policy.timeout), partial(self._size_of, target, policy.timeout)
+        appraisal = Appraisal(policy, parameters, marker, *statistics)
         statement, plan = report.tree.replace(mode=None), None
         try:
             plan = yield from explain(_without_mode(report, statement), parameters, policy.timeout)
@@ -90,6 +92,10 @@ class Planner:
 
     def forget(self) -> None:
         self._verdicts.clear()
+
+    def _size_of(self, target: Hashable, timeout: float, label: str) -> Steps[int]:
+        key = target, label
+        return self._label_sizes.get(key) or self._label_sizes.put(key, (yield from count_label(label, timeout)))
 
     def _fanouts_of(self, target: Hashable, timeout: float, types: Types) -> Steps[Mapping[Direction, Fanout]]:
         if (known := self._fanouts.get((target, types))) is not None:
