@@ -1,0 +1,37 @@
+"""`// cypherguard: ignore[...]`"""
+
+import pytest
+
+from cypherguard import validate
+from cypherguard.lint.checker import check_text
+from cypherguard.lint.settings import Settings
+
+IGNORE = "// cypherguard: ignore[read-only]"
+
+
+@pytest.mark.parametrize(
+    ("script", "lines"),
+    [
+        (f"CREATE (); {IGNORE}\nCREATE ();", [2]),
+        (f"CREATE () {IGNORE}\nCREATE ();", [2]),
+        (f"{IGNORE}\n// why\nCREATE ()\nCREATE ();\nCREATE ();", [5]),
+        (f"CREATE ()\n  {IGNORE}\nCREATE ();\nCREATE ();", [1, 4]),
+        (f"CREATE ();\n{IGNORE}", [1]),
+        ("CREATE (); /* cypherguard: ignore[limit, read-only] because */", []),
+        ("CREATE (); // cypherguard: ignore[limit]", [1]),
+        (f"CREATE ({{a: '{IGNORE}'}})", [1]),
+        (f"RETURN 'open;\nCREATE (); {IGNORE}\n", [1]),
+    ],
+)
+def test_what_a_comment_covers(script, lines):
+    assert [found.span.line for found in check_text("a.cql", script, Settings())] == lines
+
+
+@pytest.mark.parametrize("comment", ["ignore", "ignore[]", "ignore[readonly]"])
+def test_a_faulty_comment_is_reported_and_hides_nothing(comment):
+    found = check_text("a.cql", f"CREATE () // cypherguard: {comment}", Settings())
+    assert [(each.rule, each.severity) for each in found] == [("read-only", "error"), ("file", "warning")]
+
+
+def test_validate_pays_no_attention():
+    assert not validate(f"{IGNORE}\nCREATE () {IGNORE}").ok
