@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cypherguard.syntax import nodes
-from cypherguard.syntax.errors import CypherSyntaxError, Edit
+from cypherguard.syntax.errors import CypherSyntaxError, Edit, shown
 from cypherguard.syntax.quoting import quote_name, quote_string
 from cypherguard.syntax.reading import parse
 from cypherguard.syntax.source import Source, Span
@@ -19,6 +19,7 @@ __all__ = [
     "parse",
     "quote_name",
     "quote_string",
+    "shown",
     "transform",
     "walk",
 ]

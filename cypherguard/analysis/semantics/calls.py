@@ -1,0 +1,197 @@
+"""Function calls and aggregates."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+
+from cypherguard.analysis import catalog
+from cypherguard.analysis import types as t
+from cypherguard.analysis.facts import Entity
+from cypherguard.analysis.semantics.analyzer import Analyzer, handles
+from cypherguard.analysis.semantics.patterns import match_patterns
+from cypherguard.analysis.semantics.scope import Scope
+from cypherguard.analysis.spelling import near_misses
+from cypherguard.analysis.types import Type
+from cypherguard.syntax import nodes as n
+from cypherguard.syntax import shown
+from cypherguard.syntax.anchors import call_edits
+
+_RENAMED = {"distance": "point.distance", "toint": "toInteger", "rels": "relationships", "str": "toString"}
+_BORROWED = {
+    **dict.fromkeys(["year", "month", "day", "hour", "minute"], "Read the component, as in date().year."),
+    **dict.fromkeys(["now", "getdate", "current_date"], "Use date() or datetime()."),
+    **dict.fromkeys(["len", "strlen", "array_length"], "Use size()."),
+    **dict.fromkeys(["ifnull", "isnull", "nvl"], "Use coalesce()."),
+    **dict.fromkeys(["concat", "join"], "Join strings with +."),
+    **dict.fromkeys(["pow", "power"], "Write a ^ b."),
+    "contains": "Write a CONTAINS b.",
+    "median": "Use percentileCont(x, 0.5).",
+    "datediff": "Use duration.between(a, b).",
+}
+_ARGUMENT_HINTS = {"length": "length() takes a path; size() takes a string or list.", "size": "length() takes a path."}
+
+
+def _element(values: Sequence[Type]) -> Type:
+    return values[0].item or t.ANY
+
+
+def _part(name: str, kind: int) -> Callable[[Sequence[Type]], Type]:
+    return lambda values: (values[0].fields or {}).get(name) or t.list_of(Type(kind, Entity(kind == t.NODE)))
+
+
+# Where a result says more than its signature.
+_RESULTS: dict[str, Callable[[Sequence[Type]], Type]] = {
+    **dict.fromkeys(["head", "last"], _element),
+    **dict.fromkeys(["collect", "collect_list"], lambda values: t.list_of(values[0])),
+    **dict.fromkeys(["tail", "coll.distinct", "coll.sort"], lambda values: t.list_of(_element(values))),
+    **dict.fromkeys(["min", "max", "nullIf"], lambda values: values[0].loosened()),
+    "reverse": lambda values: Type(values[0].kinds & (t.STRING | t.LIST), item=values[0].item),
+    "coalesce": lambda values: t.either(values).loosened(),
+    "properties": lambda values: Type(t.MAP, values[0].entity, fields=values[0].fields),
+    "nodes": _part("nodes", t.NODE),
+    "relationships": _part("relationships", t.RELATIONSHIP),
+    "startNode": lambda values: Type(t.NODE, _end_of(values[0], 0)),
+    "endNode": lambda values: Type(t.NODE, _end_of(values[0], 1)),
+}
+
+
+def _end_of(relationship: Type, end: int) -> Entity:
+    entity = Entity(True)
+    entity.end_of = relationship.entity and (relationship.entity, end)
+    return entity
+
+
+@lru_cache(maxsize=1024)
+def resolve(name: tuple[str, ...], version: int) -> catalog.Function | None:
+    dotted = ".".join(name)
+    return catalog.function(dotted, version) or (catalog.plugin_function(dotted) if len(name) > 1 else None)
+
+
+@cache
+def accepted(spelling: str) -> int:
+    """The kinds that an argument of this type takes, with the server's coercions."""
+    kinds = t.kinds_named(spelling)
+    return kinds | (t.INTEGER if kinds & t.FLOAT else 0) | (t.ENTITY if kinds & t.MAP else 0)
+
+
+@handles(n.CountStar)
+def count_star(an: Analyzer, node: n.CountStar, scope: Scope) -> Type:
+    _note_aggregate(an, node, scope)
+    return t.AN_INTEGER
+
+
+def _note_aggregate(an: Analyzer, node: n.Expression, scope: Scope) -> None:
+    if scope.aggregates is not None:
+        scope.aggregates.append(node)
+    elif an.in_aggregate:
+        an.problem(
+            "misplaced-aggregate", node, "An aggregate cannot hold another.", "Work out the inner one in a WITH."
+        )
+    else:
+        hint = "Aggregate in a WITH, and use its alias here."
+        an.problem("misplaced-aggregate", node, f"The aggregate {an.quote(node)} cannot stand here.", hint)
+
+
+@handles(n.Trim)
+def trim(an: Analyzer, node: n.Trim, scope: Scope) -> Type:
+    for value in (node.characters, node.source):
+        if value is not None:
+            an.value(value, scope, t.STRING)
+    return t.A_STRING
+
+
+@handles(n.FunctionCall)
+def call(an: Analyzer, node: n.FunctionCall, scope: Scope, as_condition: bool = False) -> Type:
+    function = resolve(node.name, an.version)
+    if function is None:
+        for argument in node.arguments:
+            an.value(argument, scope)
+        if len(node.name) == 1:  # a plug-in function always has a namespace
+            _unknown(an, node)
+        return t.ANY
+    name = function.name
+    if name in ("exists", "size", "length") and len(node.arguments) == 1:
+        if name == "exists":
+            return _exists(an, node, scope, as_condition)
+        if _counts_pattern(an, node, scope):
+            return t.AN_INTEGER
+    if function.aggregating:
+        _note_aggregate(an, node, scope)
+        outer = scope.aggregates, an.in_aggregate
+        scope.aggregates, an.in_aggregate = None, True
+        values = [an.value(argument, scope) for argument in node.arguments]
+        scope.aggregates, an.in_aggregate = outer
+    else:
+        values = [an.value(argument, scope) for argument in node.arguments]
+        if node.distinct and len(node.name) == 1:
+            an.problem("wrong-arguments", node, f"{name}() is no aggregate, so it takes no DISTINCT.")
+        if name == "rand" and an.in_aggregate:
+            an.problem("misplaced-aggregate", node, "An aggregate cannot hold rand().", "Draw the number in a WITH.")
+    return _apply(an, node, function, values)
+
+
+def _apply(an: Analyzer, node: n.FunctionCall, function: catalog.Function, values: list[Type]) -> Type:
+    count, name = len(values), function.name
+    for signature in function.signatures:
+        if signature.required <= count and (count <= len(signature.arguments) or signature.variadic):
+            break
+    else:
+        counts = {size for form in function.signatures for size in range(form.required, len(form.arguments) + 1)}
+        takes = " or ".join(map(str, sorted(counts))) + " or more" * signature.variadic
+        an.problem("wrong-arguments", node, f"{name}() takes {takes} argument{'s' * (takes != '1')}, not {count}.")
+        return t.ANY
+    if name.startswith("apoc."):  # its signatures change between releases
+        return t.ANY
+    for argument, value, spelling in zip(node.arguments, values, signature.arguments, strict=False):
+        wanted = t.PRINTABLE if name == "toString" and an.version == 5 else accepted(spelling)
+        if not value.kinds & wanted:
+            an.mismatch(
+                argument,
+                value,
+                wanted,
+                _ARGUMENT_HINTS.get(name) if value.kinds & (t.PATH | t.LIST | t.STRING) else None,
+            )
+            return t.ANY
+    result = _RESULTS.get(name)
+    return result(values) if result else t.named(signature.returns)
+
+
+def _unknown(an: Analyzer, node: n.FunctionCall) -> None:
+    if an.full:
+        return
+    name = node.name[0]
+    if modern := _RENAMED.get(name.lower()):
+        edits = call_edits(an.text, node, f"{modern}(")
+        an.problem("removed-syntax", node, f"Neo4j no longer has {name}().", f"Write {modern}().", edits)
+        return
+    near = near_misses(name, catalog.function_names(an.version))
+    hint = _BORROWED.get(name.lower()) or (f"Did you mean {near[0]}()?" if near else None)
+    an.problem("unknown-function", node, f"Cypher {an.version} has no function {shown(name)}.", hint)
+
+
+def _exists(an: Analyzer, node: n.FunctionCall, scope: Scope, as_condition: bool) -> Type:
+    argument = node.arguments[0]
+    if isinstance(argument, n.PatternExpression):
+        an.condition(argument, scope)
+        return t.A_BOOLEAN
+    an.value(argument, scope)
+    if not isinstance(argument, n.Property | n.Subscript):
+        an.problem("wrong-arguments", node, "exists() takes a pattern.", "Test a value with IS NOT NULL.")
+    elif not an.full:
+        edits = call_edits(an.text, node, *(("", " IS NOT NULL") if as_condition else ("(", " IS NOT NULL)")))
+        an.problem("removed-syntax", node, "Neo4j 5 removed exists() on a property.", "Write IS NOT NULL.", edits)
+    return t.A_BOOLEAN
+
+
+def _counts_pattern(an: Analyzer, node: n.FunctionCall, scope: Scope) -> bool:
+    argument = node.arguments[0]
+    if not isinstance(argument, n.PatternExpression) or argument.pattern.shortest:
+        return False
+    if not an.full:
+        message = f"Neo4j 5 removed {node.name[0].lower()}() on a pattern."
+        an.problem(
+            "removed-syntax", node, message, "Write COUNT { pattern }.", call_edits(an.text, node, "COUNT { ", " }")
+        )
+    match_patterns(an, (argument.pattern,), None, Scope(scope))
+    return True

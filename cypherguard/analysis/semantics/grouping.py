@@ -1,0 +1,114 @@
+"""What can still be named once DISTINCT or an aggregate has merged rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+
+from cypherguard.analysis.semantics.analyzer import Analyzer
+from cypherguard.analysis.semantics.scope import Scope
+from cypherguard.analysis.types import Type
+from cypherguard.syntax import children, shown, transform
+from cypherguard.syntax import nodes as n
+
+Uses = list[tuple[n.Variable, Scope]]
+
+
+class _Known:
+    """Expressions whose value is the same throughout a group."""
+
+    def __init__(self, an: Analyzer, expressions: Iterable[n.Expression]) -> None:
+        self.text = an.text
+        self.expressions = list(expressions)
+        self.classes = {type(expression) for expression in self.expressions}
+        self.spellings = {an.text[expression.start : expression.end] for expression in self.expressions}
+        self.trees: set[n.Node] | None = None
+
+    def __call__(self, node: n.Node) -> bool:
+        if type(node) not in self.classes:
+            return False
+        if self.text[node.start : node.end] in self.spellings:
+            return True
+        if self.trees is None:
+            self.trees = {transform(expression, _lowered) for expression in self.expressions}
+        return transform(node, _lowered) in self.trees
+
+
+def _lowered(node: n.Node) -> n.Node:
+    return node.replace(name=tuple(part.lower() for part in node.name)) if isinstance(node, n.FunctionCall) else node
+
+
+def _uncovered(root: n.Node, suspects: Iterable[n.Node], covers: Callable[[n.Node], bool]) -> Iterator[n.Node]:
+    """The suspects that have no covering node at or above them."""
+    wanted = {id(suspect) for suspect in suspects}
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if covers(node):
+            continue
+        if id(node) in wanted:
+            yield node
+            continue
+        inside = children(node)
+        if isinstance(node, n.Arithmetic):  # the server sees `a + b` in `a + b + c`
+            for count in range(min(len(inside) - 1, 8), 1, -1):
+                start = n.Arithmetic(node.operands[:count], node.operators[: count - 1])
+                if covers(start):
+                    inside = inside[count:]
+                    break
+        pending += inside[::-1]
+
+
+def check_grouping(
+    an: Analyzer,
+    clause: n.Projection,
+    scope: Scope,
+    columns: dict[str, Type],
+    items: list[tuple[n.ProjectionItem, list[n.Expression], Uses]],
+) -> None:
+    """Beside an aggregate, an item may use only the variables and properties that are grouping keys."""
+    mixed = [entry for entry in items if entry[1]]
+    stated = clause.group_by.keys if clause.group_by else None
+    if stated is None and (clause.star or all(item.expression is aggregates[0] for item, aggregates, _ in mixed)):
+        return
+    plain = [item for item in clause.items if id(item) not in an.facts.aggregating]
+    keys: list[n.Expression] = [item.expression for item in plain]
+    if stated is not None:
+        for key in stated:
+            an.value(key, Scope(scope, columns))
+        aliases = {key.name for key in stated if isinstance(key, n.Variable)}
+        keys = [*stated, *(item.expression for item in plain if item.alias and item.alias.name in aliases)]
+        whole = _Known(an, keys)
+        mixed = [entry for entry in items if not whole(entry[0].expression)]
+    simple = _Known(an, (key for key in keys if type(key.subject if type(key) is n.Property else key) is n.Variable))
+    for item, aggregates, uses in mixed:
+        suspects = [variable for variable, owner in uses if owner is scope and not scope.is_outer(variable.name)]
+        inner = {id(aggregate) for aggregate in aggregates}
+        for variable in _uncovered(
+            item.expression, suspects, lambda node, inner=inner: id(node) in inner or simple(node)
+        ):  # type: ignore[misc]
+            message = f"{an.quote(variable)} is used beside an aggregate, but is not a grouping key."
+            an.problem("implicit-grouping", variable, message, "Aggregate in a WITH first, then combine the columns.")
+            break
+
+
+def check_after_grouping(
+    an: Analyzer,
+    clause: n.Projection,
+    value: n.Expression,
+    both: Scope,
+    old: list[n.Variable],
+    aggregates: list[n.Expression],
+) -> None:
+    """ORDER BY and WHERE may repeat what was projected. Cypher 25 also lets them aggregate anew."""
+    assert both.parent is not None
+    keys = (clause.group_by and clause.group_by.keys) or ()
+    projected = _Known(an, (*(item.expression for item in clause.items), *keys))
+    inner = {id(aggregate) for aggregate in aggregates} if an.version == 25 else set()
+    suspects = [*(variable for variable in old if not both.parent.is_outer(variable.name)), *aggregates]
+    for node in _uncovered(value, suspects, lambda node: id(node) in inner or projected(node)):
+        if isinstance(node, n.Variable):
+            message = f"After DISTINCT or an aggregate, {shown(node.name)} is no longer there."
+            an.problem("undefined-variable", node, message, "Project the value, and use its column.")
+        else:
+            message = f"The aggregate {an.quote(node)} is not one of the projected items."
+            an.problem("misplaced-aggregate", node, message, "Project it, and use its column.")

@@ -1,0 +1,116 @@
+"""Patterns that parse, and that the server still refuses to search for."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from cypherguard.analysis.semantics.analyzer import Analyzer
+from cypherguard.syntax import nodes as n
+from cypherguard.syntax import walk
+
+
+def check_match_shapes(
+    an: Analyzer, patterns: tuple[n.Pattern, ...], elements: Sequence[tuple[n.Node, object]], grouped: bool
+) -> None:
+    plain = not grouped
+    for element, _ in elements:
+        if (type(element) is n.RelationshipPattern and (element.length or element.quantifier)) or type(getattr(element, "properties", None)) is n.Parameter:
+            plain = False
+    for pattern in patterns:
+        if not plain or pattern.shortest or pattern.selector or not _alternates(pattern):
+            _check_pattern(an, pattern)
+
+
+def _alternates(pattern: n.Pattern) -> bool:
+    elements = pattern.elements
+    if len(elements) % 2 == 0 or type(elements[-1]) is not n.NodePattern:
+        return False
+    return len(elements) == 1 or (
+        {*map(type, elements[1::2])} == {n.RelationshipPattern} and n.ParenthesizedPath not in map(type, elements)
+    )
+
+
+def _invalid(an: Analyzer, node: n.Node, message: str, hint: str | None = None) -> None:
+    an.problem("invalid-pattern", node, message, hint)
+
+
+def _check_pattern(an: Analyzer, pattern: n.Pattern) -> None:
+    parts = walk(pattern, skip=(n.Expression, n.LabelExpression))
+    hops = [part for part in parts if isinstance(part, n.RelationshipPattern)]
+    quantified = [
+        part for part in parts if isinstance(part, n.RelationshipPattern | n.ParenthesizedPath) and part.quantifier
+    ]
+    for part in parts:
+        if isinstance(part, n.NodePattern | n.RelationshipPattern) and isinstance(part.properties, n.Parameter):
+            _invalid(an, part.properties, "A parameter cannot be a pattern's whole map here.", "Write {key: $map.key}.")
+        elif isinstance(part, n.Pattern):
+            _check_path(an, part, part is pattern)
+    for hop in hops:
+        if hop.length:
+            _check_length(an, hop, bool(quantified))
+    for part in quantified:
+        _check_quantified(an, part)
+    if all(
+        isinstance(part, n.ParenthesizedPath) and part.quantifier and not part.quantifier.lower
+        for part in pattern.elements
+    ):
+        _invalid(
+            an, pattern, "This pattern could match no node at all.", "Put a node beside it, or repeat it at least once."
+        )
+    if pattern.selector and pattern.selector.count == n.IntegerLiteral(0):
+        _invalid(an, pattern.selector, "A selector must keep at least one path.")
+
+
+def _check_path(an: Analyzer, pattern: n.Pattern, top: bool) -> None:
+    elements = pattern.elements
+    for left, right in zip(elements, elements[1:], strict=False):
+        if not any(
+            isinstance(side, n.RelationshipPattern) or getattr(side, "quantifier", None) for side in (left, right)
+        ):
+            _invalid(
+                an,
+                right,
+                "Two patterns stand side by side.",
+                "Part them with a comma, or join them with a relationship.",
+            )
+    if pattern.selector and not top and pattern.selector.kind != "ALL":
+        _invalid(an, pattern.selector, "A selector belongs at the start of the whole pattern.")
+    if not pattern.shortest:
+        return
+    hop = elements[1] if len(elements) == 3 else None
+    if not isinstance(hop, n.RelationshipPattern) or hop.quantifier or pattern.selector:
+        _invalid(
+            an, pattern, f"{pattern.shortest}() takes one relationship between two nodes.", "Use SHORTEST 1 for more."
+        )
+    elif hop.properties:
+        _invalid(
+            an, hop.properties, f"{pattern.shortest}() takes no properties on its relationship.", "Test them in WHERE."
+        )
+    elif hop.length and hop.length.lower > 1:
+        _invalid(an, hop.length, f"In {pattern.shortest}() the least length is 0 or 1.")
+
+
+def _check_length(an: Analyzer, hop: n.RelationshipPattern, beside_quantifier: bool) -> None:
+    if beside_quantifier:
+        _invalid(an, hop, "`*` and a quantifier cannot stand in one pattern.", "Write -[...]->{1,3} for both.")
+    elif hop.where:
+        _invalid(an, hop.where, "A relationship with `*` takes no WHERE.", "Write -[r WHERE ...]->{1,3}.")
+    elif hop.labels and any(
+        isinstance(part, n.LabelAnd | n.LabelNot | n.AnyLabel) for part in walk(hop.labels, n.DynamicLabel)
+    ):
+        _invalid(an, hop.labels, "A relationship with `*` takes only types and `|`.", "Write -[:!A]->{1,3}.")
+
+
+def _check_quantified(an: Analyzer, part: n.RelationshipPattern | n.ParenthesizedPath) -> None:
+    assert part.quantifier is not None
+    lower, upper = part.quantifier.lower, part.quantifier.upper
+    if upper is not None and upper < max(lower, 1):
+        _invalid(an, part.quantifier, "A quantifier's upper bound must be at least 1, and not below its lower bound.")
+    if isinstance(part, n.ParenthesizedPath):
+        inside = walk(part.pattern, skip=(n.Expression, n.LabelExpression))
+        if any(getattr(inner, "quantifier", None) for inner in inside):
+            _invalid(an, part, "Quantified patterns cannot be nested.")
+        elif not any(isinstance(inner, n.RelationshipPattern) for inner in inside):
+            _invalid(an, part, "A quantified pattern needs a relationship.")
+        elif part.pattern.variable or part.pattern.shortest:
+            _invalid(an, part.pattern, "A quantified pattern cannot be named or be a shortest path.")

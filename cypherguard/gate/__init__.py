@@ -1,0 +1,7 @@
+"""`validate()` and what it returns."""
+
+from cypherguard.gate.replies import extract_cypher
+from cypherguard.gate.report import QueryRejected, Report
+from cypherguard.gate.validation import static_check, validate
+
+__all__ = ["QueryRejected", "Report", "extract_cypher", "static_check", "validate"]

@@ -1,0 +1,13 @@
+"""The rules, one a file. A rule's docstring is its manual page."""
+
+from cypherguard.rules.base import Context, Rule
+from cypherguard.rules.limit import LimitRule
+from cypherguard.rules.procedure import ProcedureRule
+from cypherguard.rules.read_only import ReadOnlyRule
+from cypherguard.rules.schema import SchemaRule
+from cypherguard.rules.semantic import SemanticRule
+from cypherguard.rules.syntax import SyntaxRule
+
+RULES: tuple[type[Rule], ...] = (SyntaxRule, SemanticRule, ReadOnlyRule, ProcedureRule, SchemaRule, LimitRule)
+
+__all__ = ["RULES", "Context", "Rule"]

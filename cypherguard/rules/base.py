@@ -1,0 +1,110 @@
+"""What a rule is, what it is given, and the one traversal that runs them all."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from cypherguard.analysis.facts import Facts
+from cypherguard.analysis.inference import Inference
+from cypherguard.analysis.schema_index import index_of
+from cypherguard.diagnostics import Diagnostic, Fix, Severity
+from cypherguard.policy import Policy
+from cypherguard.syntax import Source, walk
+from cypherguard.syntax.nodes import Node, Statement
+
+if TYPE_CHECKING:
+    from cypherguard.schema import GraphSchema
+
+MAX_PER_CODE = 100
+
+
+class Rule:
+    """Subclass this, set `name`, and write `visit_X(self, node, context)` for each class X of `syntax.nodes` to see.
+
+    X can be a base class such as `Clause`. One instance serves all queries and threads, so keep no state on it.
+    """
+
+    name: ClassVar[str]
+    codes: ClassVar[Mapping[str, str]] = {}
+
+
+class Context:
+    """One reading of one query, and where rules put what they find."""
+
+    def __init__(
+        self,
+        source: Source,
+        tree: Statement,
+        version: int,
+        facts: Facts,
+        schema: GraphSchema | None,
+        policy: Policy,
+        parameters: Mapping[str, Any] | None,
+    ) -> None:
+        self.text = source.text
+        self.tree = tree
+        self.version = version
+        self.facts = facts
+        self.schema = schema
+        self.policy = policy
+        self.parameters = parameters
+        self._source = source
+        self._rule = ""
+        self._found: list[Diagnostic] = []
+        self._counts: Counter[tuple[str, str]] | None = None
+
+    @cached_property
+    def inference(self) -> Inference | None:
+        """The labels that each entity can have. None without a schema."""
+        return None if self.schema is None else Inference(self.facts, index_of(self.schema), self.parameters)
+
+    def error(
+        self, at: Node | tuple[int, int], code: str, message: str, hint: str | None = None, fix: Fix | None = None
+    ) -> None:
+        """Refuse the query. `at` is a node, or a start and end in the text."""
+        self._add("error", at, code, message, hint, fix)
+
+    def warning(
+        self, at: Node | tuple[int, int], code: str, message: str, hint: str | None = None, fix: Fix | None = None
+    ) -> None:
+        self._add("warning", at, code, message, hint, fix)
+
+    def has_enough(self, code: str) -> bool:
+        """Whether further errors of this code would be dropped. Ask before working out a costly hint."""
+        return self._counts is not None and self._counts["error", code] >= MAX_PER_CODE
+
+    def _add(
+        self, severity: Severity, at: Node | tuple[int, int], code: str, message: str, hint: str | None, fix: Fix | None
+    ) -> None:
+        counts = self._counts = self._counts or Counter()
+        counts[severity, code] += 1
+        if counts[severity, code] <= MAX_PER_CODE:
+            span = self._source.span(*at) if isinstance(at, tuple) else self._source.span(at.start, at.end)
+            self._found.append(Diagnostic(self._rule, code, severity, message, span, hint, fix))
+
+
+class _Subscribers(dict[type[Node], list[tuple[str, Callable[[Any, Context], None]]]]):
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self.rules = rules
+
+    def __missing__(self, cls: type[Node]) -> list[tuple[str, Callable[[Any, Context], None]]]:
+        methods = [
+            (rule.name, getattr(rule, f"visit_{base.__name__}", None)) for rule in self.rules for base in cls.__mro__
+        ]
+        return self.setdefault(cls, [(name, method) for name, method in methods if method])
+
+
+def run_rules(rules: tuple[Rule, ...], context: Context) -> list[Diagnostic]:
+    subscribers = _subscribers(rules)
+    for node in walk(context.tree):
+        for context._rule, visit in subscribers[type(node)]:
+            visit(node, context)
+    return context._found
+
+
+@lru_cache(maxsize=64)
+def _subscribers(rules: tuple[Rule, ...]) -> _Subscribers:
+    return _Subscribers(rules)

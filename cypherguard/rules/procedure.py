@@ -1,0 +1,82 @@
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from typing import ClassVar
+
+from cypherguard.analysis import catalog
+from cypherguard.analysis.spelling import near_misses
+from cypherguard.rules.base import Context, Rule
+from cypherguard.syntax import nodes as n
+from cypherguard.syntax import shown
+
+_RISKS = {
+    "write": "writes to the graph",
+    "schema": "changes the schema",
+    "admin": "changes the server's state",
+    "dynamic": "runs Cypher from a string",
+    "external": "reaches files or the network",
+    "sensitive": "can reveal or stall the server",
+    "unknown": "is not known to be harmless",
+}
+
+
+class ProcedureRule(Rule):
+    """Every procedure is in `Policy.procedures`, and every plug-in function in `Policy.functions`.
+
+    A declared mode proves nothing: `apoc.cypher.run` and `apoc.load.json` claim not to write. So a glob such as
+    `apoc.*` admits only the names that cypherguard has classified as harmless. Whatever writes, runs Cypher from a
+    string, reaches files or the network, or is unknown needs its exact name. Under a read-only policy, a known writer
+    is refused even then.
+
+    `Policy(any_procedure=True)` drops both lists, for queries that people wrote and reviewed.
+    """
+
+    name = "procedure"
+    codes: ClassVar[Mapping[str, str]] = {
+        "procedure-not-allowed": "The procedure is not on the allow-list.",
+        "function-not-allowed": "The plug-in function is not on the allow-list.",
+        "writing-procedure": "It is on the list, but it changes data, the schema or the server.",
+    }
+
+    def visit_ProcedureCall(self, node: n.ProcedureCall, context: Context) -> None:
+        _check(node, "procedure", context.policy.procedures, context)
+
+    def visit_FunctionCall(self, node: n.FunctionCall, context: Context) -> None:
+        if len(node.name) == 1 and "." not in node.name[0]:
+            return  # built in or unknown, which the semantic rule reports: a plug-in cannot have such a name
+        if not _is_harmless_built_in(node.name, context.tree.version or context.policy.cypher_version):
+            _check(node, "function", context.policy.functions, context)
+
+
+@lru_cache(maxsize=256)
+def _is_harmless_built_in(name: tuple[str, ...], version: int | None) -> bool:
+    found = [catalog.function(".".join(name), each) for each in ((version,) if version else (5, 25))]
+    return any(function and function.risk == "harmless" for function in found)
+
+
+def _check(node: n.ProcedureCall | n.FunctionCall, kind: str, allowed: Collection[str], context: Context) -> None:
+    # To the server, a backticked part with a dot in it makes another name. It keeps its backticks, and matches nothing.
+    name = ".".join(f"`{part}`" if "." in part else part for part in node.name)
+    risk, policy = catalog.risk_of(name), context.policy
+    if not policy.any_procedure and name not in allowed:
+        globbed = any(fnmatchcase(name, glob) for glob in allowed)
+        if not (globbed and risk == "harmless") and not context.has_enough(f"{kind}-not-allowed"):
+            hint = (
+                f"It {_RISKS[risk]}, so a glob does not admit it." if globbed else _hint(name, kind, allowed, context)
+            )
+            context.error(node, f"{kind}-not-allowed", f"The {kind} {shown(name, 80)} is not on the allow-list.", hint)
+    elif policy.read_only and risk in ("write", "schema", "admin") and risk not in policy.allow:
+        context.error(node, "writing-procedure", f"{shown(name, 80)} {_RISKS[risk]}, and the policy is read-only.")
+
+
+def _hint(name: str, kind: str, allowed: Collection[str], context: Context) -> str:
+    if kind == "function" and (near := near_misses(name, catalog.function_names(context.version))):
+        return f"Did you mean {near[0]}()?"
+    listed = ", ".join(sorted(allowed)[:8]) + ", ..." * (len(allowed) > 8)
+    return (
+        f"Allowed: {listed}."
+        if allowed
+        else f"Use built-in Cypher: no {'plug-in ' * (kind == 'function')}{kind} is allowed."
+    )

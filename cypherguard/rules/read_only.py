@@ -1,0 +1,51 @@
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from cypherguard.rules.base import Context, Rule
+from cypherguard.syntax import nodes as n
+
+# Each effect but reading: its code, and what the clause does.
+_REFUSALS = {
+    "write": ("write", "{} writes to the graph"),
+    "schema": ("schema-command", "This command changes the schema"),
+    "admin": ("admin-command", "This is an administration command"),
+    "load-csv": ("load-csv", "LOAD CSV reads files and URLs"),
+    "use": ("use", "USE picks another database"),
+    "show": ("show", "SHOW lists the server's own state"),
+    "terminate": ("terminate", "TERMINATE stops transactions"),
+    "in-transactions": ("in-transactions", "IN TRANSACTIONS commits transactions of its own"),
+}
+
+
+class ReadOnlyRule(Rule):
+    """The query only reads the graph, at every level of nesting.
+
+    `Policy(read_only=False)` permits data writes and nothing else. `Policy(allow={...})` opens each other kind by
+    itself: `schema`, `admin`, `load-csv`, `use`, `show`, `terminate` and `in-transactions`. Listing users, roles,
+    privileges, aliases or servers counts as `admin`. A keyword in a string, comment, name or map key is only text.
+    """
+
+    name = "read-only"
+    codes: ClassVar[Mapping[str, str]] = {
+        "write": "CREATE, INSERT, MERGE, SET, REMOVE, DELETE or FOREACH.",
+        "schema-command": "An index, a constraint or the graph type is changed.",
+        "admin-command": "Users, roles, privileges, databases, aliases or servers are managed.",
+        "load-csv": "LOAD CSV can read the server's files and call URLs.",
+        "use": "USE can reach a database that the caller did not choose.",
+        "show": "SHOW can reveal settings and other people's queries.",
+        "terminate": "TERMINATE can stop other people's work.",
+        "in-transactions": "IN TRANSACTIONS runs outside the caller's transaction.",
+    }
+
+    def visit_Clause(self, node: n.Clause | n.InTransactions, context: Context) -> None:
+        effect, policy = node.effect, context.policy
+        if effect == "read" or effect in policy.allow or (effect == "write" and not policy.read_only):
+            return
+        code, does = _REFUSALS[effect]
+        keyword = node.keyword if isinstance(node, n.Create) else type(node).__name__.upper()
+        why = "the policy is read-only" if effect == "write" else f"the policy does not allow `{effect}`"
+        context.error(node, code, f"{does.format(keyword)}, and {why}.")
+
+    visit_InTransactions = visit_Clause

@@ -1,0 +1,80 @@
+"""Labels, types and properties that the schema lacks."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from cypherguard.analysis.constants import constant_names
+from cypherguard.analysis.facts import PropertyUse
+from cypherguard.analysis.inference import Inference
+from cypherguard.analysis.schema_index import EMPTY, Names
+from cypherguard.analysis.spelling import near_misses
+from cypherguard.diagnostics import Edit, Fix
+from cypherguard.rules.base import Context
+from cypherguard.syntax import nodes as n
+from cypherguard.syntax import quote_name, quote_string, shown
+from cypherguard.syntax.anchors import name_extent
+
+_MOST_LISTED = 12
+
+
+def listed(names: Collection[str], separator: str = ", ") -> str:
+    spelt = [shown(quote_name(name), 60)[1:-1] for name in sorted(names)[:_MOST_LISTED]]
+    return separator.join(spelt + ["..."] * (len(names) > _MOST_LISTED))
+
+
+def check_labels(inference: Inference, context: Context) -> None:
+    labels, types = inference.index.labels, inference.index.types
+    for syntax, on_node in context.facts.labels:
+        known = labels if on_node else types if on_node is False else labels and types and labels | types
+        if known is None:
+            continue
+        used = (syntax.name,) if type(syntax) is n.Label else constant_names(syntax.expression, context.parameters)  # type: ignore[union-attr]
+        for name in used or ():
+            if name in known:
+                continue
+            kind, other = ("relationship type", "label") if on_node is False else ("label", "relationship type")
+            code = "unknown-type" if on_node is False else "unknown-label"
+            hint = (
+                f"It is a {other}."
+                if name in (labels or EMPTY) | (types or EMPTY)
+                else f"The schema has {listed(known) or 'none'}."
+            )
+            _report(context, syntax, code, f"The schema has no {kind} {shown(name)}.", name, known, hint)
+
+
+def check_properties(inference: Inference, context: Context) -> None:
+    for use in context.facts.properties:
+        owners = inference.domain(use.owner).names if use.owner else None
+        if use.owner and owners is not None and not inference.index.property_kinds(use.owner.is_node, owners, use.key):
+            _unknown_property(use, use.owner.is_node, owners, inference, context)
+
+
+def _unknown_property(use: PropertyUse, is_node: bool, owners: Names, inference: Inference, context: Context) -> None:
+    if context.has_enough("unknown-property"):
+        return
+    schema = inference.index.schema
+    section = (schema.node_properties if is_node else schema.relationship_properties) or {}
+    known = {key for owner in owners for key in section.get(owner, ())}
+    everywhere = (*(schema.node_properties or {}).items(), *(schema.relationship_properties or {}).items())
+    elsewhere = [owner for owner, keys in everywhere if use.key in keys]
+    if len(owners) > 1 and len(owners) == len(section):
+        message = f"No {'node' if is_node else 'relationship'} has the property {shown(use.key)}."
+    else:
+        message = f"{listed(owners, ' or ')} has no property {shown(use.key)}."
+    hint = f"It has {listed(known) or 'none'}." + (f" {shown(use.key)} is on {listed(elsewhere)}." if elsewhere else "")
+    _report(context, use.syntax, "unknown-property", message, use.key, known, hint)
+
+
+def _report(
+    context: Context, syntax: n.Node, code: str, message: str, name: str, known: Collection[str], hint: str
+) -> None:
+    if context.has_enough(code):
+        return
+    near = near_misses(name, known)
+    is_name = isinstance(syntax, n.Label | n.Property | n.PropertySelector | n.MapEntry)
+    extent = name_extent(context.text, syntax) if is_name else (syntax.start, syntax.end)
+    fix = None
+    if len(near) == 1 and (is_name or isinstance(syntax, n.StringLiteral)):
+        fix = Fix((Edit(*extent, (quote_name if is_name else quote_string)(near[0])),), safe=False)
+    context.error(extent, code, message, f"Did you mean {' or '.join(map(shown, near))}?" if near else hint, fix)

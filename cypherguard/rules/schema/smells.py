@@ -1,0 +1,87 @@
+"""Warnings: what is valid and fits the schema, and is still seldom meant."""
+
+from __future__ import annotations
+
+from cypherguard.analysis import types as t
+from cypherguard.analysis.facts import Entity
+from cypherguard.analysis.inference import Inference
+from cypherguard.analysis.types import Type
+from cypherguard.rules.base import Context
+from cypherguard.syntax import nodes as n
+from cypherguard.syntax import walk
+
+
+def check_comparisons(inference: Inference, context: Context) -> None:
+    for syntax, left, right in context.facts.comparisons:
+        kinds = _kinds(left, inference), _kinds(right, inference)
+        if all(kinds) and not kinds[0] & kinds[1] and not (kinds[0] & t.NUMBER and kinds[1] & t.NUMBER):
+            message = f"{t.described(kinds[0])} is compared with {t.described(kinds[1])}, and never matches."
+            dated = (kinds[0] | kinds[1]) & t.INSTANT
+            hint = (
+                "Make both the same temporal type, as with date('2020-01-31')." if dated else "Give both the same type."
+            )
+            context.warning(syntax, "impossible-comparison", message, hint)
+
+
+def _kinds(value: Type, inference: Inference) -> int:
+    use = value.origin
+    if use is None or use.owner is None:
+        return value.kinds
+    owners = inference.domain(use.owner).names
+    return t.EVERYTHING if owners is None else inference.index.property_kinds(use.owner.is_node, owners, use.key)
+
+
+def check_bounded(pattern: n.Pattern, context: Context) -> None:
+    """A search for the shortest path stops by itself."""
+    if pattern.shortest or (pattern.selector and pattern.selector.kind != "ALL"):
+        return
+    for element in pattern.elements:
+        if type(element) is not n.NodePattern:
+            repetition = element.quantifier or getattr(element, "length", None)  # type: ignore[union-attr]
+            if repetition and repetition.upper is None:
+                context.warning(
+                    repetition, "unbounded-path", "This path can have any length.", "Give it an upper bound."
+                )
+
+
+def check_connected(query: n.SingleQuery, context: Context) -> None:
+    """Looks at each run of MATCH clauses."""
+    run: list[n.Match] = []
+    for clause in query.clauses:
+        if type(clause) is n.Match and not clause.optional:
+            run.append(clause)
+        elif run:
+            if len(run) > 1 or len(run[0].patterns) > 1:
+                _check_run(run, context)
+            run = []
+
+
+def _check_run(run: list[n.Match], context: Context) -> None:
+    """Patterns are joined by shared variables. One that starts from given properties or earlier rows is no product."""
+    leaders: dict[Entity | None, Entity | None] = {}
+
+    def leader(entity: Entity | None) -> Entity | None:
+        while leaders.get(entity, entity) is not entity:
+            leaders[entity] = leaders[leaders[entity]]
+            entity = leaders[entity]
+        return entity
+
+    firsts = []
+    for pattern in (pattern for clause in run for pattern in clause.patterns):
+        elements = [
+            part for part in walk(pattern, skip=n.Expression) if isinstance(part, n.NodePattern | n.RelationshipPattern)
+        ]
+        joined: list[Entity | None] = [None] * any(element.properties or element.where for element in elements)
+        for entity in (context.facts.elements[id(element)] for element in elements):
+            joined += (
+                [entity] if entity.parent is None else [entity, entity.parent if entity.parent in leaders else None]
+            )
+        for member in joined:
+            leaders.setdefault(member, member)
+            leaders[leader(member)] = leader(joined[0])
+        firsts.append((pattern, joined[0]))
+    loose = {leader(first): pattern for pattern, first in reversed(firsts) if leader(first) is not leader(None)}
+    if len(loose) > 1:
+        last = max(loose.values(), key=lambda pattern: pattern.start)
+        message = "This pattern shares no variable with the one before it, so their rows multiply."
+        context.warning(last, "disconnected-pattern", message, "Join them with a relationship.")
