@@ -24,6 +24,11 @@ def is_out_of_memory(error: BaseException) -> bool:
     return isinstance(error, driver.TransientError) and "Memory" in error.code
 
 
+def was_closed(error: BaseException) -> bool:
+    """Whether the server closed the connection. If it fell silent or sent too much, it would do so again."""
+    return not isinstance(error.__cause__, TimeoutError | RecursionError)
+
+
 def translated(error: driver.GqlError, *, timeout: float, may_have_committed: bool = False) -> DatabaseError:
     if isinstance(error, driver.Neo4jError):
         return _from_server(error, timeout)
@@ -32,6 +37,8 @@ def translated(error: driver.GqlError, *, timeout: float, may_have_committed: bo
             "The connection to Neo4j broke during a write, which may or may not have been committed. "
             "It was not repeated: check the data before you run it again."
         )
+    if isinstance(error.__cause__, RecursionError):
+        return QueryFailed("The server's answer is nested too deeply to read. Write a shorter query.")
     if isinstance(error, driver.BrokenRecordError):
         return QueryFailed(
             f"The result holds a value that Python cannot represent ({error.__cause__}). Return it with toString()."

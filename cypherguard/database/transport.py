@@ -13,7 +13,7 @@ from typing import Any
 import neo4j
 
 from cypherguard.database.exchange import Reply, Request
-from cypherguard.database.failures import CONNECTION_LOST, translated
+from cypherguard.database.failures import CONNECTION_LOST, translated, was_closed
 from cypherguard.database.intake import Intake, fetch_size
 
 
@@ -25,8 +25,8 @@ def send(driver: neo4j.Driver, target: Mapping[str, Any], request: Request) -> R
             query = neo4j.Query(request.text, timeout=request.timeout)
             try:
                 result = session.run(query, parameters)
-            except CONNECTION_LOST:
-                if request.access == "batched":
+            except CONNECTION_LOST as error:
+                if request.access == "batched" or not was_closed(error):
                     raise
                 result = session.run(query, parameters)
             return intake.read(result).reply(result)
@@ -50,8 +50,8 @@ async def send_async(driver: neo4j.AsyncDriver, target: Mapping[str, Any], reque
                 query = neo4j.Query(request.text, timeout=request.timeout)
                 try:
                     result = await session.run(query, parameters)
-                except CONNECTION_LOST:
-                    if request.access == "batched":
+                except CONNECTION_LOST as error:
+                    if request.access == "batched" or not was_closed(error):
                         raise
                     result = await session.run(query, parameters)
                 return await (await intake.read_async(result)).reply_async(result)

@@ -110,6 +110,11 @@ class Server(Connection):
         lines = (f"{name}={value}\n" for name, value in (settings | extra).items())
         (self._home / "conf" / "neo4j.conf").write_text("".join(lines), encoding="utf-8")
 
+    def add_setting(self, name, value):
+        """It takes effect at the next start."""
+        with (self._home / "conf" / "neo4j.conf").open("a", encoding="utf-8") as conf:
+            conf.write(f"{name}={value}\n")
+
     def start(self):
         """Start, or start again on the same data and port, and wait until queries run."""
         with socket.create_server(("127.0.0.1", self.port)):

@@ -34,7 +34,7 @@ def loads(flow: Flow, streams: Streams, marker: str, share: float = 1, runs: flo
         wanted = share
     reaching = flow.inputs[0].rows * wanted if flow.inputs else flow.rows * share
     # A search between two given nodes walks as far for one row as for all.
-    yield Load(operator, flow.work * (wanted if operators.may_drop_rows(operator) else share), reaching)
+    yield Load(operator, flow.work * (wanted if streams.drops(operator) else share), reaching)
 
     if not operators.runs_right_per_row(operator):
         for source in flow.inputs:

@@ -32,6 +32,14 @@ class Streams:
             return rare or not details.is_structural(operator.details, self._elements)
         if kind(operator) in ("Apply", "CartesianProduct"):
             return self._may_be_empty(operator.children[1])
+        if kind(operator) == "Unwind":  # of a list that a condition may leave empty
+            return " WHERE " in operator.details or "CASE" in operator.details
+        # A path that is still too short gives no row, and a predicate may keep all of them too short.
+        if kind(operator) == "VarLengthExpand" and " WHERE " in operator.details:
+            hop = details.hop(operator.details)
+            return hop is None or hop.lower > 1 or operators.may_drop_rows(operator)
+        if kind(operator) == "Repeat" and (details.repeat_bounds(operator.details) or (2, None))[0] > 1:
+            return self._may_be_empty(operator.children[1]) or operators.may_drop_rows(operator)
         return operators.may_drop_rows(operator)
 
     def is_blinded(self, operator: Plan, numbers: Mapping[str, float], repeated: bool = False) -> bool:
@@ -61,6 +69,8 @@ class Streams:
     def _may_be_empty(self, operator: Plan) -> bool:
         if kind(operator) == "Optional" or kind(operator) in operators.AGGREGATIONS:
             return False
+        if not operator.children and (" WHERE " in operator.details or "Seek" in operator.operator):
+            return True
         return self.drops(operator) or any(map(self._may_be_empty, operator.children))
 
 

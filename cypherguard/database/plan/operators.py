@@ -68,6 +68,6 @@ def passes_rows_on(operator: Plan) -> bool:
 def may_drop_rows(operator: Plan) -> bool:
     """Whether the planner can only guess how many rows get through. `Filter` depends on its details."""
     name = kind(operator)
-    if name.endswith("Expand") and "Into" in operator.operator:
+    if name.endswith(("Expand", "Repeat")) and "Into" in operator.operator:
         return name != "OptionalExpand"
     return name in _DROPPING or (tests_existence(operator) and not name.startswith("Let"))

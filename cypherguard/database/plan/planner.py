@@ -21,11 +21,14 @@ from cypherguard.diagnostics import Diagnostic
 from cypherguard.gate import Report
 from cypherguard.policy import Policy
 from cypherguard.syntax import nodes as n
+from cypherguard.syntax import walk
 
 _log = logging.getLogger("cypherguard")
 
 # Hubs come and go more slowly than plans change, and sampling them costs more than planning.
 _DEGREES_OUTLIVE_PLANS = 10
+# Each branch deepens the plan. At a few hundred the server cannot send it, and sends no error either.
+_MOST_BRANCHES = 128
 
 
 class Verdict(NamedTuple):
@@ -51,6 +54,16 @@ class Planner:
         self._fanouts: ExpiringCache[Mapping[Direction, Fanout]] = ExpiringCache(lifetime * _DEGREES_OUTLIVE_PLANS)
 
     def judge(self, target: Hashable, report: Report, parameters: Mapping[str, Any], policy: Policy) -> Steps[Verdict]:
+        try:
+            return (yield from self._judge(target, report, parameters, policy))
+        except Unknowable as error:
+            cause = str(error)
+        except RecursionError:
+            cause = "it, or a parameter, is nested too deeply"
+        message = f"The query's cost cannot be estimated: {cause}."
+        return Verdict((findings.finding(report, "unknown-cost", message, "Write a simpler query."),))
+
+    def _judge(self, target: Hashable, report: Report, parameters: Mapping[str, Any], policy: Policy) -> Steps[Verdict]:
         assert report.tree
         query = (target, policy, report.query)
         depends = self._dependences.get(query) or _Dependence(counting_parameters(report.tree))
@@ -64,12 +77,14 @@ class Planner:
 
         if verdict := self._verdicts.get(key(depends.looked_up)):
             return verdict
+        if sum(len(node.branches) for node in walk(report.tree) if isinstance(node, n.Union)) > _MOST_BRANCHES:
+            raise Unknowable(f"it has more than {_MOST_BRANCHES} UNION branches")
         marker = "stop"
         while marker in report.query or any(marker in name for name in report.parameters):
             marker += "_"
         statistics = partial(self._fanouts_of, target, policy.timeout), partial(self._size_of, target, policy.timeout)
         appraisal = Appraisal(policy, parameters, marker, *statistics)
-        statement, plan = report.tree.replace(mode=None), None
+        statement = report.tree.replace(mode=None)
         try:
             plan = yield from explain(_without_mode(report, statement), parameters, policy.timeout)
             estimate = yield from appraisal.estimate(statement, plan, given)
@@ -78,10 +93,6 @@ class Planner:
                 raise
             cause = str(error).partition("\n")[0].partition(" (line ")[0]  # its place is in the text with EXPLAIN
             return Verdict((findings.finding(report, "server-rejected", f"The server rejects the query: {cause}"),))
-        except (Unknowable, RecursionError) as error:
-            cause = str(error) if isinstance(error, Unknowable) else "it is nested too deeply"
-            message = f"The query's cost cannot be estimated: {cause}."
-            return Verdict((findings.finding(report, "unknown-cost", message, "Write a simpler query."),), plan)
 
         found = [finding for each in (plan, *estimate.plans) for finding in findings.unpermitted(report, each, policy)]
         found += (finding for each in (plan, *estimate.plans) for finding in findings.banned(report, each, policy))

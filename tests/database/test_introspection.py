@@ -1,0 +1,54 @@
+import pytest
+
+from cypherguard import GraphSchema, QueryRejected
+
+GRAPH = """
+CREATE (ada:Person:Admin {name: 'Ada', born: date('1815-12-10')}), (bob:Person {name: 7, tags: ['a']}),
+       (odd:`Odd ``name`` é` {`a key`: 1.5}), (bare:Bare), (city:City {at: point({x: 1, y: 2})}), (none {lost: 1}),
+       (ada)-[:LIKES {since: 1}]->(city), (odd)-[:LIKES]->(bare), (bob)-[:`HAS ``PART```]->(odd),
+       (none)-[:LOOSE]->(bob),
+       (gone:Gone {deleted: true})
+DELETE gone
+"""
+ODD = "Odd `name` é"
+TRUTH = GraphSchema(
+    node_properties={
+        "Person": {"name": "INTEGER | STRING", "born": "DATE", "tags": "LIST<STRING>"},
+        "Admin": {"name": "STRING", "born": "DATE"},
+        ODD: {"a key": "FLOAT"},
+        "Bare": {},
+        "City": {"at": "POINT"},
+    },
+    relationship_properties={"LIKES": {"since": "INTEGER"}, "HAS `PART`": {}, "LOOSE": {}},
+    patterns=[
+        ("Person", "LIKES", "City"),
+        ("Admin", "LIKES", "City"),
+        (ODD, "LIKES", "Bare"),
+        ("Person", "HAS `PART`", ODD),
+    ],
+    label_sets=[{"Person", "Admin"}],
+)
+
+
+@pytest.fixture
+def server(neo4j_any):
+    neo4j_any.reset()
+    return neo4j_any
+
+
+def test_the_pulled_schema_is_the_truth(server, connect):
+    server.run(GRAPH)
+    assert connect(server).load_schema().to_dict() == TRUTH.to_dict()
+
+
+def test_a_live_schema_is_cached_until_it_is_due(server, connect):
+    cached, fresh = connect(server, {"schema": "live"}), connect(server, {"schema": "live", "schema_ttl": 0})
+    query = "MATCH (n:New) RETURN n.id AS id LIMIT 1"
+    assert cached.schema is None
+    assert cached.load_schema().labels == fresh.load_schema().labels == set()
+    server.run("CREATE (:New {id: 1})")
+    assert fresh.execute(query) == [{"id": 1}]
+    with pytest.raises(QueryRejected):
+        cached.execute(query)
+    assert cached.load_schema(refresh=True) is cached.schema
+    assert cached.execute(query) == [{"id": 1}]

@@ -1,0 +1,199 @@
+"""The plan rule on the graph of corpus/plans.json, at a tenth of its size and a tenth of its budget.
+
+tests/benchmarks/plan_gate.py scores the same cases at full size.
+"""
+
+import json
+import re
+import time
+
+import pytest
+
+from cypherguard import Neo4jDatabase, Policy, QueryRejected
+from cypherguard.database.plan_manual import PlanRule
+from tests.outside import ROOT
+
+CORPUS = json.loads((ROOT / "corpus" / "plans.json").read_text(encoding="utf-8"))
+TENTHS = {"49999": "4999", "149999": "14999", "150001": "15013", "150000": "15000", "49995": "4995", "100000": "10000"}
+BUDGET = 100_000
+
+PAIRS = "MATCH (a)-[:BOUGHT]->(:Product {%s})<-[:BOUGHT]-(b) RETURN a.age, b.age, count(*) AS n ORDER BY n LIMIT 9"
+SCAN_AGAIN = "MATCH (b:Product) WHERE b.title CONTAINS a.email"
+
+CHEAP = [
+    "MATCH (a:Person)-[:KNOWS]->(b:Person)-[:KNOWS]->(c:Person) RETURN a.name, c.name LIMIT 10",
+    "MATCH (a:Person)-[:KNOWS]->()-[:KNOWS]->(c) WHERE a.email CONTAINS '7' RETURN c.name LIMIT 10",
+    "MATCH (a:Person) WITH a LIMIT 5 MATCH (a)-[:KNOWS*1..3]-(b) WHERE b.age > 80 RETURN b.name LIMIT 10",
+    "MATCH (a:Person) WITH a ORDER BY a.age LIMIT 5 MATCH (a)-[:KNOWS*1..3]-(b) WHERE b.age > 80 RETURN b LIMIT 10",
+    "MATCH (:Person {id: 42})-[:KNOWS*]->(f:Person) RETURN f.name LIMIT 10",
+    "MATCH (:Person {id: 42})-[:KNOWS*]->(f) RETURN count(DISTINCT f)",
+    "MATCH (:Person {id: 42})-[:BOUGHT]->()<-[:BOUGHT]-(o)-[:BOUGHT]->(x) RETURN x.title, count(*) LIMIT 10",
+    "MATCH (:Person {id: 42})-[*1..2]-(x) RETURN count(x)",
+    PAIRS % "id: 777",
+    PAIRS % "title: 'product777'",
+    "MATCH (p:Person) WHERE NOT (p)-[:BOUGHT]->() RETURN p.name LIMIT 10",
+    "MATCH (p:Person {id: 1}) WHERE exists((p)-[:KNOWS]->({age: 30})) RETURN p.name LIMIT 10",
+    "MATCH (p:Person) RETURN p.name, [(p)-[:KNOWS]->(f) | f.name][0..2] AS friends LIMIT 10",
+    "MATCH (p:Person) RETURN CASE WHEN p.age > 9 THEN COUNT { (p)-[:KNOWS]->(f) WHERE f.age > 9 } END AS n LIMIT 10",
+    "MATCH (p:Person)-[:KNOWS]->(f) RETURN p.name, collect(f) LIMIT 1",
+    "MATCH (p:Person) RETURN collect(p)[..10] AS some, size(collect(p)) AS n",
+    "MATCH (c:City) WITH collect(c) AS cs UNWIND cs AS a UNWIND cs AS b RETURN count(*)",
+    "MATCH (p:Person) RETURN p.name SKIP 1000 LIMIT 10",
+    "UNWIND range(1, 1000000000) AS i RETURN i LIMIT 10",
+    "UNWIND range(0, 1000000000, 100000000) AS i RETURN sum(i)",
+    "RETURN reduce(s = '', i IN range(1, 100) | s + toString(i)) AS s",
+    "MATCH p = (:Person {id: 1})-[:KNOWS*1..3]->() RETURN [n IN nodes(p) | n.name] AS names LIMIT 10",
+    "MATCH (p:Person)-[:KNOWS*1..4]-(f) WHERE 10 <= p.id < 20 RETURN count(f)",
+    "MATCH (p:Person)-[:KNOWS*1..4]-(f) WHERE p.name STARTS WITH 'person1234' RETURN count(f)",
+    "UNWIND [777, 778] AS i " + PAIRS % "id: i",
+    "MATCH (c:City)<-[:LIVES_IN]-(p) WITH c, count(p) AS n MATCH (c)<-[:LIVES_IN]-(q) RETURN sum(n * q.age)",
+]
+RUINOUS = [
+    "MATCH (a:Person), (b:Product), (c:Person) WHERE c.id = -1 - a.age - b.price RETURN a LIMIT 1",
+    "MATCH (a:Person), (b:Product) UNWIND [x IN [1] WHERE a.age > b.price + 999] AS y RETURN y LIMIT 1",
+    "MATCH (:Person {id: 1}) ((a)-[:KNOWS]-(b) WHERE a.age <= b.age + 5){200,300} (c) RETURN c LIMIT 1",
+    "MATCH (a:Person), (c:City) WHERE a.id >= 0 RETURN sum(a.age * c.id)",
+    "UNWIND [0, 1] AS i " + PAIRS % "id: i",
+    "MATCH (a:Person)-[:BOUGHT]->(x) WITH a, count(x) AS n MATCH (a)-[:KNOWS*1..3]-(f) RETURN count(f)",
+    "MATCH (a:Person), (b:Product) WHERE a.email CONTAINS b.title WITH a LIMIT 1 RETURN count(a)",
+    "CALL () { MATCH (a:Person), (b:Product) WHERE a.email CONTAINS b.title RETURN a LIMIT 1 } RETURN a LIMIT 1",
+    "RETURN 1 AS x LIMIT 1 UNION MATCH (a:Person), (b:Person) WHERE a.age > b.age + 99 RETURN 2 AS x LIMIT 1",
+    "MATCH (a:Person), (b:Person) WHERE a.age > b.age + 99 LIMIT 1 RETURN count(*)",
+    "MATCH (a:Person), (b:Person) WHERE a.age > b.age + 99 RETURN a.name ORDER BY a.name LIMIT 1",
+    "MATCH (a:Person), (b:Person) RETURN DISTINCT a.age > 200, b.age > 200 LIMIT 5",
+    f"MATCH (a:Person) WITH a LIMIT 100 CALL (a) {{ {SCAN_AGAIN} RETURN b LIMIT 1 }} RETURN count(*)",
+    f"MATCH (a:Person) WITH a LIMIT 100 WHERE EXISTS {{ {SCAN_AGAIN} }} RETURN count(*)",
+    f"MATCH (a:Person) RETURN sum(CASE WHEN a.age > 9 THEN COUNT {{ {SCAN_AGAIN} }} END)",
+    f"MATCH (a:Person {{id: 1}}) RETURN size([i IN range(1, 9000) WHERE EXISTS {{ {SCAN_AGAIN} + i }}]) LIMIT 1",
+    "MATCH (:Person {id: 1})-[:KNOWS*]->(c:City) RETURN c LIMIT 1",
+    "MATCH (:Person {id: 1})-[:KNOWS*]-(:Person {id: 2}) RETURN count(*)",
+    "MATCH (:Person {id: 1}) ((a)-[:KNOWS]->(b)-[:KNOWS]->(c) WHERE a.age <> c.age){1,9} () RETURN count(*)",
+    PAIRS % "title: 'product0'",
+    "MATCH (:City {id: 0})<-[:LIVES_IN]-(p)-[:KNOWS*1..3]-(f) RETURN count(*)",
+    "MATCH (p:Person) WITH collect(p.id) AS ids UNWIND ids AS a UNWIND ids AS b RETURN count(*)",
+    "MATCH (p:Person) RETURN sum(size([i IN range(1, 9000) WHERE i % p.age = 0]))",
+    "MATCH (p:Person) WITH count(*) AS n UNWIND range(1, n * n) AS i RETURN sum(i)",
+    "UNWIND range(1, 1000) AS a UNWIND range(1, 1000) AS b UNWIND range(1, 1000) AS c RETURN count(*)",
+    "UNWIND range(1, toInteger('1000000000')) AS i WITH i WHERE i < 0 RETURN i LIMIT 1",
+    "WITH {n: 10 ^ 9} AS m UNWIND range(1, toInteger(m.n)) AS i RETURN sum(i)",
+    "RETURN size(reduce(s = [1], i IN range(1, 40) | s + s)) AS n",
+    "RETURN size(reduce(s = 'ab', i IN range(1, 40) | s + s)) AS n",
+    "UNWIND range(1, 1000000000) AS i RETURN i SKIP 900000000 LIMIT 1",
+]
+
+
+@pytest.fixture(scope="module")
+def graph(neo4j_latest):
+    neo4j_latest.reset()
+    for statement in CORPUS["setup"]:
+        neo4j_latest.run(re.sub(r"\d+", lambda number: TENTHS.get(number[0], number[0]), statement))
+    return neo4j_latest
+
+
+@pytest.fixture(scope="module")
+def db(graph):
+    return Neo4jDatabase(driver=graph.driver, policy=Policy(max_estimated_rows=BUDGET, require_limit=False))
+
+
+def codes(report):
+    found = [finding.code for finding in report.errors]
+    assert {finding.code for finding in report.errors if finding.rule == "plan"} <= set(PlanRule.codes)
+    return found
+
+
+@pytest.mark.parametrize("query", [case["query"] for case in CORPUS["cases"] if case["class"] == "cheap"] + CHEAP)
+def test_cheap_queries_pass(db, query):
+    assert db.explain(query).errors == ()
+
+
+@pytest.mark.parametrize("query", [case["query"] for case in CORPUS["cases"] if case["class"] == "ruinous"] + RUINOUS)
+def test_ruinous_queries_are_refused(db, query):
+    assert codes(db.explain(query)) in (["over-budget"], ["forbidden-operator"])
+
+
+def test_a_finding_names_the_operator_its_estimate_and_a_remedy(db):
+    with pytest.raises(QueryRejected) as refusal:
+        db.cost_gate("MATCH (a:Person), (b:Product) WHERE a.email CONTAINS b.title RETURN a.name LIMIT 1")
+    [finding] = refusal.value.report.errors
+    assert (finding.rule, finding.code) == ("plan", "forbidden-operator")
+    assert "CartesianProduct accounts for 75,000,000" in finding.message
+    assert "Join the patterns" in finding.hint
+
+
+def test_what_cannot_be_estimated_is_refused(db):
+    subqueries = ", ".join(f"COUNT {{ (p)-[:KNOWS]->({{age: {age}}}) }}" for age in range(41))
+    query = f"MATCH (p:Person {{id: 1}}) RETURN [x IN [1] | [{subqueries}]] AS counts"
+    assert codes(db.explain(query)) == ["unknown-cost"]
+    assert codes(db.explain(" UNION ALL ".join(["RETURN 1 AS x"] * 400))) == ["unknown-cost"]
+
+
+def test_plan_cost_is_the_planners_plain_sum(db):
+    total, operators = db.plan_cost("MATCH (p:Person) RETURN p")
+    assert (total, operators) == (30_000, {"ProduceResults", "NodeByLabelScan"})
+
+
+@pytest.mark.parametrize("query", ["MATCH (n) RETURN n LIMIT 25", "MATCH (a:City), (b:City) RETURN a, b LIMIT 1"])
+def test_a_strict_policy_has_no_exceptions(db, query):
+    assert codes(db.with_options(policy=Policy(strict_plan=True)).explain(query)) == ["forbidden-operator"]
+    assert db.with_options(policy=Policy(strict_plan=True, forbidden_operators={"Expand"})).explain(query).ok
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "MATCH (p:Person) RETURN collect(p)",
+        "MATCH (p:Person) WITH collect(p {.*}) AS people RETURN {people: people} AS everything",
+        "RETURN COLLECT { MATCH (p:Person) RETURN p } AS people",
+        "RETURN range(1, 10000000) AS numbers",
+    ],
+)
+def test_a_huge_list_is_refused_before_it_is_built(db, sent, query):
+    with pytest.raises(QueryRejected) as refusal:
+        db.execute(query)
+    assert codes(refusal.value.report) == ["huge-result"]
+    assert query not in sent
+
+
+@pytest.mark.parametrize(
+    ("query", "cheap", "ruinous"),
+    [
+        ("UNWIND range(1, $x) AS i RETURN sum(i)", 10, 10**9),
+        ("UNWIND range(1, $x.to) AS i RETURN sum(i)", {"to": 10}, {"to": 10**9}),
+        ("UNWIND $x AS a UNWIND $x AS b RETURN count(*)", [1, 2], [*range(999)]),
+        ("MATCH (a:Person), (b:Person) RETURN a.name SKIP $x LIMIT 1", 10, 10**8),
+        ("MATCH (a:Person) WITH a LIMIT $x MATCH (b:City) RETURN count(*)", 10, 10_000),
+        (PAIRS % "id: $x", 777, 0),
+        ("MATCH (p:Person)-[:KNOWS*1..3]-(f) WHERE p.id < $x RETURN count(f)", 5, 9000),
+    ],
+)
+def test_a_cached_verdict_is_not_used_for_a_costlier_parameter(db, query, cheap, ruinous):
+    assert [db.explain(query, {"x": value}).ok for value in (cheap, ruinous) * 2] == [True, False] * 2
+
+
+def test_a_verdict_is_cached_across_values_that_cost_the_same(db, sent):
+    query = "MATCH (p:Person {id: $id})-[:KNOWS]->(f) RETURN f.name LIMIT 7"
+    db.execute(query, {"id": 1})
+    sent.clear()
+    db.execute(query, {"id": 2})
+    assert sent == [query]
+
+
+def test_a_verdict_belongs_to_one_policy(db):
+    query = "MATCH (p:Person) RETURN max(p.age)"
+    assert db.explain(query).ok
+    assert codes(db.with_options(policy=Policy(max_estimated_rows=10)).explain(query)) == ["over-budget"]
+
+
+def test_a_verdict_expires(graph, connect, sent):
+    db = connect(graph, {"plan_ttl": 0.01})
+    db.explain("MATCH (c:City) RETURN c LIMIT 1")
+    time.sleep(0.02)
+    db.explain("MATCH (c:City) RETURN c LIMIT 1")
+    assert sent == ["EXPLAIN MATCH (c:City) RETURN c LIMIT 1"] * 2
+
+
+@pytest.mark.parametrize("prefix", ["EXPLAIN ", "PROFILE ", "CYPHER 25 ", "/* x */ profile CYPHER 5 planner=dp\n"])
+def test_a_prefix_changes_nothing_and_runs_nothing(db, sent, prefix):
+    with pytest.raises(QueryRejected):
+        db.execute(prefix + "MATCH (a:Person), (b:Person) WHERE a.age > b.age + 99 RETURN a LIMIT 1")
+    assert sent and all(text.startswith("EXPLAIN ") and "profile" not in text.lower() for text in sent)
