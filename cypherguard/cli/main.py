@@ -41,8 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a query may hold what the console cannot encode
     try:
-        words = list(sys.argv[1:] if argv is None else argv)
-        args = _parser(words).parse_args(words or ["--help"])
+        args = _arguments(list(sys.argv[1:] if argv is None else argv))
         status: int = args.run_command(args)
         sys.stdout.flush()
     except BrokenPipeError:
@@ -56,6 +55,17 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"cypherguard: {_describe(error)}", file=sys.stderr)
         return 2
     return status
+
+
+def _arguments(words: list[str]) -> argparse.Namespace:
+    parser = _parser(words)
+    args, rest = parser.parse_known_args(words or ["--help"])
+    # argparse takes only the first run of paths, but people write `check a --fix b`.
+    if isinstance(getattr(args, "paths", None), list) and not any(word.startswith("-") for word in rest):
+        args.paths += rest
+    elif rest:
+        getattr(args, "command_parser", parser).error(f"unrecognized arguments: {' '.join(rest)}")
+    return args
 
 
 def _parser(words: list[str]) -> argparse.ArgumentParser:
@@ -72,7 +82,7 @@ def _parser(words: list[str]) -> argparse.ArgumentParser:
         if words[: len(command.split())] == command.split():
             module = import_module(f"cypherguard.cli.commands.{command.replace(' ', '_')}")
             module.configure(parser)
-            parser.set_defaults(run_command=module.run)
+            parser.set_defaults(run_command=module.run, command_parser=parser)
     return root
 
 

@@ -16,6 +16,7 @@ from cypherguard.syntax import Source
 
 Gate = Callable[[Statement, Settings], Report]
 _MAX_FIX_ROUNDS = 10
+_NEW_PARAGRAPH = re.compile(r"\n\r?\n(?:(?://[^\n]*|\r)?\n)*\Z")
 
 
 def static_gate(statement: Statement, settings: Settings) -> Report:
@@ -62,8 +63,19 @@ def _check_snippet(snippet: Snippet, settings: Settings, gate: Gate) -> Iterator
     yield from ((0, problem) for problem in suppressions.problems)
     for statement in statements:
         for diagnostic in gate(statement, settings).diagnostics:
+            if diagnostic.code == "missing-parameter":
+                continue  # a file shows only some of the values; whoever runs the query supplies the rest
             if snippet.ignored.isdisjoint(diagnostic[:2]) and not suppressions.cover(statement, diagnostic):
-                yield statement.start, diagnostic
+                yield statement.start, _with_semicolon_hint(diagnostic, statement) if snippet.is_script else diagnostic
+
+
+def _with_semicolon_hint(diagnostic: Diagnostic, statement: Statement) -> Diagnostic:
+    """Queries that are parted only by empty lines are one statement, whose second query is out of place."""
+    start = diagnostic.span.start
+    if diagnostic.code == "clause-order" and _NEW_PARAGRAPH.search(statement.text, max(start - 1000, 0), start):
+        hint = f"If a new query starts here, end the one before with a semicolon. {diagnostic.hint or ''}"
+        return diagnostic._replace(hint=hint.rstrip())
+    return diagnostic
 
 
 def _fix_in_file(fix: Fix, offset: int, snippet: Snippet, text: str, line_end: str) -> Fix | None:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from cypherguard.database import Neo4jDatabase
-from cypherguard.gate import Report
-from cypherguard.lint.checker import Gate
+from cypherguard.gate import Report, validate
+from cypherguard.lint.checker import Gate, static_gate
 from cypherguard.lint.script import Statement
 from cypherguard.lint.settings import Settings
 
@@ -22,6 +22,13 @@ def plan_gate() -> Iterator[Gate]:
             if (key := (settings.schema, settings.policy)) not in databases:
                 databases[key] = Neo4jDatabase.from_env(schema=settings.schema, policy=settings.policy)
                 stack.callback(databases[key].close)
-            return databases[key].explain(statement.text, dict(statement.parameters) or None)
+            report = static_gate(statement, settings)
+            # With only some values the gate would stop short of the plan. A plan needs none but those of LIMIT.
+            known = dict(statement.parameters)
+            for parameters in (known, None, dict.fromkeys(report.parameters) | known):
+                if validate(statement.text, settings.schema, settings.policy, parameters).ok:
+                    planned = databases[key].explain(statement.text, parameters)
+                    return report.extended([found for found in planned.diagnostics if found.rule == "plan"])
+            return report
 
         yield gate

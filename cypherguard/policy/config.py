@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import fields
@@ -89,7 +90,10 @@ class Config:
         except UnicodeDecodeError:
             raise ConfigError(f"{path}: not UTF-8 text; save it as UTF-8") from None
         except (ValueError, RecursionError) as error:
-            raise ConfigError(f"{path}: not TOML: {error}") from None
+            # Show the line, since the fault is often a character that cannot be seen.
+            place = re.search(r"at line (\d+)", str(error))
+            line = content.split(b"\n")[int(place[1]) - 1].decode("utf-8-sig") if place else ""
+            raise ConfigError(f"{path}: not TOML: {error}{f': {line[:80]!r}' if line else ''}") from None
         tools = data.get("tool")
         if isinstance(tools, dict) and "cypherguard" in tools and (shared or len(data) == 1):
             return cls(path, tools["cypherguard"])

@@ -42,6 +42,7 @@ def test_walking_honours_every_gitignore(project):
     project.write({"sub/.gitignore": "/g.cql\n!z.gen.cql", ".git/info/exclude": "local.cql"})
     assert paths(project) == ["a.cypher", "b.CQL", "c.cyp", "keep.gen.cql", "sub/f.cql", "sub/z.gen.cql"]
     assert paths(project, "sub", "sub/f.cql") == ["sub/f.cql", "sub/z.gen.cql"]
+    assert paths(project, "a.cypher", "--ignore", "schema", "c.cyp") == ["a.cypher", "c.cyp"]
     assert paths(project, "out", "d.txt", "x.gen.cql") == ["out/e.cql", "d.txt", "x.gen.cql"]
 
 
@@ -51,6 +52,17 @@ def test_unreadable_files_are_named_and_the_rest_checked(project):
     assert status == 2 and "b.cql:1:" in out
     assert [line.split(": ")[1] for line in err.splitlines()] == ["a.cql", "c.py", "gone.cql"]
     assert "line 2 is not UTF-8" in err
+
+
+def test_parameters_that_the_file_does_not_show_are_not_missing(project):
+    query = "MATCH (n {a: $a}) RETURN n LIMIT $k"
+    project.write({"a.cql": f":param k => 5\n{query}", "a.py": f"tx.run({query!r}, a=a, k=5)"})
+    assert project.run("check") == (0, "", "")
+
+
+def test_a_forgotten_semicolon_is_suggested(project):
+    project.write({"a.cql": f"{CLEAN}\r\n\r\n// next\r\n{CLEAN}"})
+    assert "end the one before with a semicolon" in project.run("check").out
 
 
 def test_nothing_to_check_is_said(project):
@@ -133,7 +145,8 @@ def test_explain_adds_the_plan_rule(project, monkeypatch, neo4j_latest):
     neo4j_latest.reset()
     for name, value in neo4j_latest.environment.items():
         monkeypatch.setenv(name, value)
-    project.write({"a.cql": "RETURN 1;\nMATCH (a:Movie), (b:Person) RETURN a, b LIMIT 1;", "b.cql": WRITE})
+    script = ":param k => 1\nMATCH (a:Movie), (b:Person {name: $unset}) RETURN a, b LIMIT $k;\nRETURN 1"
+    project.write({"a.cql": script, "b.cql": WRITE})
     project.write({"cypherguard.toml": "policy.strict_plan = true\nignore = ['disconnected-pattern']"})
     assert project.findings("a.cql") == []
     assert set(project.findings("--explain", "a.cql", keys=("line", "rule", "severity"))) >= {(2, "plan", "error")}

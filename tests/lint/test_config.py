@@ -99,6 +99,7 @@ def test_a_missing_config_is_an_error_and_not_the_defaults():
         ("format_version = 2", "format_version: expected 1"),
         ("exclude = ['a\\']", "exclude: "),
         ("preset = agent", "not TOML"),
+        ("\npreset =\xa0'agent'", "preset =\\xa0'agent'"),
         ("preset = 'agent'".encode("utf-16"), "save it as UTF-8"),
     ],
 )
