@@ -84,7 +84,7 @@ def test_the_manual(db, writable):
     ("cypher", "message"),
     [
         ("MATCH (p:Persn {name: $name}) RETURN p", "Persn"),
-        ("MATCH (p:Person {name: $name} RETURN p", "RETURN"),
+        ("MATCH (p:Person {name: $name} RETURN p", "never closed"),
         ("MATCH (p:Person {name: $name}) RETURN p LIMIT 500", "100"),
         ("MATCH (p:Person {name: $nam}) RETURN p", r"uses \$nam"),
         ("MATCH (p:Person) RETURN p", "takes name, which the query does not use"),

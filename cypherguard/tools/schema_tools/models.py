@@ -59,6 +59,8 @@ def _model(
 def checked(model: type[Model], properties: Mapping[str, Any], path: str) -> Model:
     instance = validated(model, properties, path)
     for key, value in (instance.model_extra or {}).items():
+        if not key or "\0" in key or len(key) > 1000:
+            raise ToolError(f"{path}: {key[:100]!r} cannot be the name of a property")
         if value is not None:
             typed_value("ANY", key, value)
     for key, value in stored_properties(instance).items():
