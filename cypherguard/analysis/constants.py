@@ -51,7 +51,8 @@ def constant_names(node: n.Expression, parameters: Parameters | None = None) -> 
     if isinstance(node, n.Parameter):
         value = (parameters or {}).get(node.name)
         names = value if isinstance(value, list | tuple) else [value]
-        return list(names) if all(isinstance(name, str) for name in names) else None
+        texts = [name for name in names if isinstance(name, str)]
+        return texts if len(texts) == len(names) else None
     if isinstance(node, n.ListLiteral):
         items = [constant_names(item, parameters) for item in node.items]
         return None if None in items else [name for item in items for name in item or ()]

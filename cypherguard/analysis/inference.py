@@ -204,7 +204,7 @@ class Inference:
     def _reach(
         self, labels: Names, hops: Iterable[tuple[Names, str]], nodes: list[Names | None], repeat: n.Repetition
     ) -> Names:
-        """Where a repeated path can end. A least length above a bound is taken as that bound, which only allows more."""
+        """Where a repeated path can end. A great least length is lowered, which only allows more."""
         lower = min(repeat.lower, _MOST_REPEATS)
         found = labels if lower == 0 else EMPTY
         count = 0

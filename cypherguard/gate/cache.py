@@ -14,7 +14,7 @@ _SMALLEST_ENTRY = 100
 
 
 class ReportCache:
-    """Keyed by text, schema, policy and whatever of the parameters can change a verdict. The oldest entries go first."""
+    """Keyed by text, schema, policy and the parameters that can change a verdict. The oldest go first."""
 
     def __init__(self) -> None:
         self._reports: dict[Hashable, Report] = {}

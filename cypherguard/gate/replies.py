@@ -15,7 +15,7 @@ _LANGUAGES = ("cypher", "cql", "neo4j")
 
 
 def extract_cypher(reply: str) -> str:
-    """Drop `<think>` blocks, fences, a `cypher` tag and the prose around them. This judges nothing: validate the result.
+    """Drop `<think>` blocks, fences, a `cypher` tag and the prose around them. Validate the result.
 
     A reply that is a statement as it stands is left whole. Of several fences, the last that is marked as Cypher wins,
     since models correct themselves; without one, the last that parses.

@@ -17,7 +17,7 @@ _MOST_FEEDBACK = 8
 
 
 class Report:
-    """What `validate()` found. True if the query may run. Reports are shared between callers, and cannot be changed."""
+    """What `validate()` found. True if the query may run. Reports are cached, so they are frozen."""
 
     query: str
     diagnostics: tuple[Diagnostic, ...]
@@ -71,7 +71,7 @@ class Report:
         return Report(self.query, (*self.diagnostics, *diagnostics), self._readings, self._recheck, self._parameters)
 
     def fixed(self, unsafe: bool = False, codes: Collection[str] | None = None) -> str:
-        """The text with fixes applied, in rounds, since one fix can reveal the next. Validate it before you run it."""
+        """The text with fixes applied, in rounds, since one can reveal the next. Validate it before you run it."""
         report, seen = self, {self.query}
         for _ in range(_MOST_ROUNDS):
             wanted = (found.fix for found in report.diagnostics if codes is None or found.code in codes)

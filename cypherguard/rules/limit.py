@@ -32,9 +32,10 @@ class LimitRule(Rule):
         if not context.policy.require_limit:
             return
         query = node.query
-        if type(query) is n.SingleQuery and type(last := query.clauses[-1]) is n.Return:  # the usual case, at once
-            if type(last.limit) is n.IntegerLiteral and last.limit.value <= context.policy.max_limit:
-                return
+        last = query.clauses[-1] if type(query) is n.SingleQuery else None
+        limit = last.limit if type(last) is n.Return else None
+        if type(limit) is n.IntegerLiteral and limit.value <= context.policy.max_limit:
+            return  # the usual case needs no counting
         for way_out in RowCounter(context.facts, context.parameters).exits(query):
             if not way_out.one_row:
                 _check(way_out, context)

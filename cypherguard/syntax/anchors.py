@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from cypherguard.syntax.errors import Edit
 from cypherguard.syntax.generated.CypherParser import CypherParser as T
 from cypherguard.syntax.nodes import FunctionCall, Node, Property, RelationshipPattern
@@ -46,5 +48,5 @@ def turning_edits(text: str, hop: RelationshipPattern) -> tuple[Edit, ...]:
 def colon_edits(text: str, node: Node) -> tuple[Edit, ...]:
     """Drop each colon that follows a `|`."""
     tokens = _tokens(text, node.start, node.end)
-    pairs = zip(tokens, tokens[1:], strict=False)
+    pairs = pairwise(tokens)
     return tuple(Edit(colon.start, colon.end, "") for bar, colon in pairs if (bar.type, colon.type) == (T.BAR, T.COLON))

@@ -129,8 +129,8 @@ def _sql(failure: _Failure) -> Fault | None:
         return failure.fault("invalid-syntax", "`==` is not an operator.", "Write `=`.")
     before = failure.tokens[max(failure.at - 1, 0)]
     for suspect in (token, before) if before.text.upper() in ("SELECT", "TOP", "INTERVAL") else (token,):
-        if hint := _SQL_HABITS.get(suspect.text.upper()):
-            return failure.fault("sql-habit", f"{suspect.text.upper()} is SQL, and cannot stand here.", hint, suspect)
+        if advice := _SQL_HABITS.get(suspect.text.upper()):
+            return failure.fault("sql-habit", f"{suspect.text.upper()} is SQL, and cannot stand here.", advice, suspect)
     start = failure.tokens[0] if failure.at < 8 else token
     if start.type == T.MINUS and failure.text.startswith("--", start.start):
         return failure.fault("sql-habit", "`--` does not start a comment.", "Write `//`.", start)
@@ -181,7 +181,7 @@ def _misplaced(failure: _Failure) -> Fault | None:
 
 def _unexpected(failure: _Failure) -> Fault:
     token, before = failure.token, failure.tokens[failure.at - 1]
-    literal = T.literalNames[failure.expected] if 0 < (failure.expected or 0) < len(T.literalNames) else ""
+    literal = dict(enumerate(T.literalNames)).get(failure.expected or 0, "")
     hint = f"Expected {shown(literal[1:-1].upper())}." if literal.startswith("'") else None
     if failure.expected == T.IDENTIFIER:
         hint = "Expected a name."

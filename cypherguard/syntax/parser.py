@@ -72,7 +72,7 @@ class _LeanParser(CypherParser):
     def enterRule(self, _context: object, _state: int, rule: int) -> None:
         self.trace.append(rule)
 
-    def match(self, expected: int) -> None:
+    def match(self, expected: int) -> None:  # type: ignore[override]
         index = self.index
         if self.types[index] != expected:
             raise Mismatch(index, expected)

@@ -2,7 +2,7 @@
 
 ANTLR's own simulator cannot be told to stop looking, or to leave out another version's rules. This one stops a little
 way into the first bracket and takes the first alternative that is still possible. Full prediction also takes the
-first of several that fit, so either both agree or this parse fails. Stopping early can refuse a text, but not misread it.
+first of several that fit, so either both agree or this parse fails: a text can be refused, but not misread.
 
 Tables fill as tokens are seen. Every entry is a pure function of its key, so threads need no lock.
 """
@@ -122,7 +122,7 @@ def _advance(place: Place, token: int, barred: frozenset[int]) -> list[Place]:
 
 @cache
 def _moves(start: int, token: int, barred: frozenset[int], leave: bool) -> tuple[tuple[Place, ...], bool]:
-    """The places that `token` reaches from a state, and whether its rule can end first. `leave` goes on past that end."""
+    """Where `token` leads from a state, and whether its rule can end first. `leave` goes on past that end."""
     found: set[Place] = set()
     ends = False
     pending, seen = [_ATN.states[start]], {start}

@@ -131,7 +131,7 @@ def _attempt(text: str, tokens: list[Token], version: int) -> _Parsed | Fault:
 
 
 def _refuse_hidden_clause(newer: list[Token], older: list[Token]) -> None:
-    """Cypher 25 cuts some Cypher 5 names into words. Our failure to parse those words must not be all that stops a write."""
+    """Cypher 25 cuts some Cypher 5 names into words. A failed parse of those must not be all that stops a write."""
     known = set(older)
     for token in newer:
         if token.type in _RISKY_WORDS and token not in known:

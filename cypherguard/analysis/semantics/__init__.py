@@ -5,6 +5,7 @@ from __future__ import annotations
 from cypherguard.analysis.facts import Facts
 from cypherguard.analysis.semantics import (
     calls,
+    commands,
     expressions,
     matching,
     operators,
@@ -20,6 +21,7 @@ from cypherguard.syntax.nodes import Statement
 __all__ = [
     "analyze",
     "calls",
+    "commands",
     "expressions",
     "matching",
     "operators",

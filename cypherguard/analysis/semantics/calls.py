@@ -58,7 +58,7 @@ _RESULTS: dict[str, Callable[[Sequence[Type]], Type]] = {
 
 def _end_of(relationship: Type, end: int) -> Entity:
     entity = Entity(True)
-    entity.end_of = relationship.entity and (relationship.entity, end)
+    entity.end_of = (relationship.entity, end) if relationship.entity else None
     return entity
 
 

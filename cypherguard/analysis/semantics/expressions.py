@@ -129,7 +129,11 @@ def slice_(an: Analyzer, node: n.Slice, scope: Scope) -> Type:
 @handles(n.Case)
 def case(an: Analyzer, node: n.Case, scope: Scope) -> Type:
     if node.subject is not None:
-        an.value(node.subject, scope)
+        matched = (condition for branch in node.branches for condition in branch.conditions)
+        by_regex = any(
+            isinstance(test, n.Predicate) and test.operator == "=~" and test.left == n.CaseSubject() for test in matched
+        )
+        an.value(node.subject, scope, t.STRING if by_regex else t.EVERYTHING)
     results = []
     for branch in node.branches:
         for condition in branch.conditions:

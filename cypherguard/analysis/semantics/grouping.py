@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from cypherguard.analysis.semantics.analyzer import Analyzer
 from cypherguard.analysis.semantics.scope import Scope
@@ -37,13 +37,14 @@ def _lowered(node: n.Node) -> n.Node:
     return node.replace(name=tuple(part.lower() for part in node.name)) if isinstance(node, n.FunctionCall) else node
 
 
-def _uncovered(root: n.Node, suspects: Iterable[n.Node], covers: Callable[[n.Node], bool]) -> Iterator[n.Node]:
-    """The suspects that have no covering node at or above them."""
+def _uncovered(root: n.Node, suspects: Iterable[n.Node], exempt: Iterable[n.Node], covers: _Known) -> Iterator[n.Node]:
+    """The suspects that are not in an exempt or a known expression."""
     wanted = {id(suspect) for suspect in suspects}
+    skipped = {id(node) for node in exempt}
     pending = [root]
     while pending:
         node = pending.pop()
-        if covers(node):
+        if id(node) in skipped or covers(node):
             continue
         if id(node) in wanted:
             yield node
@@ -82,10 +83,7 @@ def check_grouping(
     simple = _Known(an, (key for key in keys if type(key.subject if type(key) is n.Property else key) is n.Variable))
     for item, aggregates, uses in mixed:
         suspects = [variable for variable, owner in uses if owner is scope and not scope.is_outer(variable.name)]
-        inner = {id(aggregate) for aggregate in aggregates}
-        for variable in _uncovered(
-            item.expression, suspects, lambda node, inner=inner: id(node) in inner or simple(node)
-        ):  # type: ignore[misc]
+        for variable in _uncovered(item.expression, suspects, aggregates, simple):
             message = f"{an.quote(variable)} is used beside an aggregate, but is not a grouping key."
             an.problem("implicit-grouping", variable, message, "Aggregate in a WITH first, then combine the columns.")
             break
@@ -103,9 +101,8 @@ def check_after_grouping(
     assert both.parent is not None
     keys = (clause.group_by and clause.group_by.keys) or ()
     projected = _Known(an, (*(item.expression for item in clause.items), *keys))
-    inner = {id(aggregate) for aggregate in aggregates} if an.version == 25 else set()
     suspects = [*(variable for variable in old if not both.parent.is_outer(variable.name)), *aggregates]
-    for node in _uncovered(value, suspects, lambda node: id(node) in inner or projected(node)):
+    for node in _uncovered(value, suspects, aggregates if an.version == 25 else (), projected):
         if isinstance(node, n.Variable):
             message = f"After DISTINCT or an aggregate, {shown(node.name)} is no longer there."
             an.problem("undefined-variable", node, message, "Project the value, and use its column.")

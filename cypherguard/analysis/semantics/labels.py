@@ -55,7 +55,7 @@ def refine(an: Analyzer, syntax: n.Node, is_node: bool, bound: Type | None) -> T
 
 
 def narrow(an: Analyzer, where: n.Expression, scope: Scope, fresh: dict[str, Type] | None = None) -> None:
-    """Apply the label tests that every row must pass. An entity in `fresh` is this clause's own, and takes them itself."""
+    """Apply the label tests that every row must pass. An entity in `fresh` is this clause's own, and changes."""
     for test in where.operands if type(where) is n.Logical and where.operator == "AND" else (where,):
         if not isinstance(test, n.HasLabels | n.Logical | n.Not) or not (found := _label_test(test)):
             continue

@@ -36,7 +36,10 @@ def match(an: Analyzer, clause: n.Match, scope: Scope) -> Scope:
 
 
 def _check_modes(an: Analyzer, clause: n.Match) -> None:
-    if clause.mode and an.version == 5:
+    modes = {pattern.mode for pattern in clause.patterns} - {None}
+    if len(modes) > 1 or (modes - {"WALK"} and clause.mode == "REPEATABLE ELEMENTS"):
+        an.problem("invalid-pattern", clause, "These path and match modes cannot stand in one MATCH.")
+    elif clause.mode and an.version == 5:
         an.problem("invalid-pattern", clause, f"Cypher 5 has no {clause.mode}.", "Start the query with CYPHER 25.")
     elif clause.mode == "REPEATABLE ELEMENTS":
         for part in (part for pattern in clause.patterns for part in walk(pattern, skip=n.Expression)):
@@ -55,7 +58,9 @@ def _search(an: Analyzer, clause: n.Match, search: n.Search, scope: Scope, bound
             an.value(value, scope)
     if search.where:
         an.condition(search.where, scope)
-    if search.kind == "FULLTEXT":
+    if isinstance(search.index, n.Parameter):
+        an.problem("invalid-pattern", search.index, "SEARCH takes the name of its index, not a parameter.")
+    elif search.kind == "FULLTEXT":
         an.problem("invalid-pattern", search, "SEARCH takes only a vector index.", "Call db.index.fulltext.queryNodes.")
     elif [name for name, value in bound.items() if value.kinds != t.PATH] != [search.variable.name]:
         an.problem("invalid-pattern", clause, "A MATCH with SEARCH binds only the variable that is searched for.")

@@ -143,8 +143,8 @@ class Binder:
                 label_expression(an, element.labels, is_node, scope, bare)
             if element.properties is not None or element.where is not None:
                 self._predicates(element, value)
-        for inner, condition in self.groups:
-            inner.finish(condition)
+        for inner, inner_where in self.groups:
+            inner.finish(inner_where)
         for condition in conditions:
             an.condition(condition, scope)
 

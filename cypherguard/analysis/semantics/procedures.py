@@ -1,4 +1,4 @@
-"""Procedure calls and commands, which bind variables with YIELD."""
+"""Procedure calls, and YIELD."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from cypherguard.analysis.semantics.projections import paging
 from cypherguard.analysis.semantics.scope import Scope
 from cypherguard.analysis.types import Type
 from cypherguard.syntax import nodes as n
-from cypherguard.syntax import shown, walk
+from cypherguard.syntax import shown
 
 
 @handles(n.ProcedureCall)
@@ -40,7 +40,7 @@ def procedure_call(an: Analyzer, clause: n.ProcedureCall, scope: Scope, standalo
             if not value.kinds & accepted(spelling):
                 an.mismatch(argument, value, accepted(spelling))
     if yields:
-        _bind(an, yields, procedure.columns if procedure else None, scope)
+        bind_yields(an, yields, procedure.columns if procedure else None, scope)
     return scope
 
 
@@ -48,12 +48,12 @@ def _columns(columns: Mapping[str, str]) -> str:
     return f"It yields {', '.join(columns)}." if columns else "It yields nothing."
 
 
-def _bind(an: Analyzer, yields: n.Yield, columns: Mapping[str, str] | None, scope: Scope) -> None:
+def bind_yields(an: Analyzer, yields: n.Yield, columns: Mapping[str, str] | None, scope: Scope) -> None:
     scope.is_open |= not yields.items
     for item in yields.items:
         value = t.ANY
         if columns is not None and item.column not in columns:
-            an.problem("bad-yield", item, f"The procedure has no column {shown(item.column)}.", _columns(columns))
+            an.problem("bad-yield", item, f"There is no column {shown(item.column)}.", _columns(columns))
         elif columns is not None and (kinds := t.kinds_named(columns[item.column])) != t.MAP:
             value = Type(kinds, Entity(kinds == t.NODE) if kinds in (t.NODE, t.RELATIONSHIP) else None)
         an.declare(item.alias or n.Variable(item.column, start=item.start, end=item.end), value, scope)
@@ -63,22 +63,3 @@ def _bind(an: Analyzer, yields: n.Yield, columns: Mapping[str, str] | None, scop
     if yields.where:
         narrow(an, yields.where, scope)
         an.condition(yields.where, inner)
-
-
-@handles(n.SchemaCommand, n.AdminCommand, n.Show, n.Terminate)
-def command(an: Analyzer, clause: n.Command, scope: Scope) -> Scope:
-    """Which columns a listing has depends on the server's edition, so any name may be one."""
-    anything = Scope(scope)
-    anything.is_open = True
-    for part in clause.parts:
-        if isinstance(part, n.Expression) and isinstance(clause, n.Show | n.Terminate):
-            an.value(part, scope)
-        elif isinstance(part, n.Expression):
-            an.facts.parameters += [inner for inner in walk(part) if isinstance(inner, n.Parameter)]
-    if clause.where:
-        an.condition(clause.where, anything)
-        if isinstance(clause, n.Terminate):
-            an.problem("bad-yield", clause.where, "After TERMINATE, WHERE needs a YIELD.")
-    if clause.yields:
-        _bind(an, clause.yields, None, scope)
-    return scope

@@ -35,6 +35,8 @@ class Place(NamedTuple):
     aliased: bool = False  # its columns need names
     open_ended: bool = False  # it may end in any clause
     counted: bool = False  # but the branches of a UNION in it may not
+    in_union: bool = False
+    in_call: bool = False
     importable: Scope | None = None  # a leading WITH imports from here
 
 
@@ -58,6 +60,9 @@ def single_query(an: Analyzer, node: n.SingleQuery, scope: Scope, place: Place) 
             scope = _importing_with(an, clause, scope, place.importable)
         elif kind is n.ProcedureCall:
             scope = procedure_call(an, clause, scope, alone)  # type: ignore[arg-type]
+        elif isinstance(clause, n.Subquery) and clause.transactions:
+            _check_batching(an, clause, node, place)
+            scope = subquery(an, clause, scope)
         elif kind is n.Use and place.importable:
             use(an, clause, Scope(place.importable, scope.names))  # type: ignore[arg-type]
         else:
@@ -158,7 +163,7 @@ def _same_columns(an: Analyzer, branches: list[tuple[n.Query, Columns]], joiner:
 
 @handles(n.Union)
 def union(an: Analyzer, node: n.Union, scope: Scope, place: Place) -> Columns:
-    inner = place._replace(top=False, open_ended=place.open_ended and not place.counted)
+    inner = place._replace(top=False, in_union=True, open_ended=place.open_ended and not place.counted)
     return _same_columns(an, [(branch, query(an, branch, scope.copy(), inner)) for branch in node.branches], "a UNION")
 
 
@@ -167,7 +172,7 @@ def conditional(an: Analyzer, node: n.Conditional, scope: Scope, place: Place) -
     for branch in node.branches:
         an.condition(branch.condition, scope)
     bodies = [*(branch.query for branch in node.branches), *([node.default] if node.default else [])]
-    inner = Place(aliased=True, open_ended=place.open_ended)
+    inner = Place(aliased=True)
     return _same_columns(an, [(body, query(an, body, Scope(scope), inner)) for body in bodies], "a WHEN")
 
 
@@ -175,7 +180,7 @@ def conditional(an: Analyzer, node: n.Conditional, scope: Scope, place: Place) -
 def block(an: Analyzer, node: n.Block, scope: Scope, place: Place) -> Columns:
     if node.use:
         use(an, node.use, scope)
-    return query(an, node.query, scope, place._replace(top=False, aliased=place.aliased or not an.expression_depth))
+    return query(an, node.query, scope, place._replace(top=False, aliased=place.aliased or not place.open_ended))
 
 
 @handles(n.Next)
@@ -185,7 +190,7 @@ def next_(an: Analyzer, node: n.Next, scope: Scope, place: Place) -> Columns:
         columns = query(
             an, step, scope, Place(aliased=True, importable=place.importable if step is node.steps[0] else None)
         )
-        scope = Scope(outer, columns and columns.names)
+        scope = Scope(outer, columns.names if columns else None)
         scope.is_open |= bool(columns and columns.is_open)
     return query(an, node.steps[-1], scope, place._replace(top=False, importable=None))
 
@@ -193,10 +198,14 @@ def next_(an: Analyzer, node: n.Next, scope: Scope, place: Place) -> Columns:
 @handles(n.Subquery)
 def subquery(an: Analyzer, clause: n.Subquery, scope: Scope) -> Scope:
     if clause.imports is None:
-        inner, place = Scope(), Place(aliased=True, importable=scope)
+        inner, place = Scope(), Place(aliased=True, in_call=True, importable=scope)
+        if isinstance(clause.query, n.Conditional | n.Next):
+            an.problem(
+                "invalid-subquery", clause, "WHEN and NEXT need a CALL with parentheses.", "Write CALL () { ... }."
+            )
     else:
         imported = scope if clause.star else Scope(None, {name.name: an.value(name, scope) for name in clause.imports})
-        inner, place = Scope(imported), Place(aliased=True)
+        inner, place = Scope(imported), Place(aliased=True, in_call=True)
     if not clause.star and len(an.seen) < 1000:
         an.seen.update(scope.names)
     columns = query(an, clause.query, inner, place)
@@ -211,6 +220,13 @@ def subquery(an: Analyzer, clause: n.Subquery, scope: Scope) -> Scope:
             an.problem("redeclared-variable", clause, message, "Return it under another name, or not at all.")
         scope.names[name] = value
     return scope
+
+
+def _check_batching(an: Analyzer, clause: n.Subquery, around: n.SingleQuery, place: Place) -> None:
+    if place.in_union or place.in_call or an.expression_depth:
+        an.problem("invalid-subquery", clause, "IN TRANSACTIONS cannot stand in a UNION or in another subquery.")
+    elif next((other.start for other in around.clauses[:100] if other.effect == "write"), clause.start) < clause.start:
+        an.problem("invalid-subquery", clause, "IN TRANSACTIONS cannot follow a write.")
 
 
 def _in_transactions(an: Analyzer, node: n.InTransactions, scope: Scope) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from cypherguard.analysis.semantics.analyzer import Analyzer
 from cypherguard.syntax import nodes as n
@@ -14,10 +15,12 @@ def check_match_shapes(
 ) -> None:
     plain = not grouped
     for element, _ in elements:
-        if (type(element) is n.RelationshipPattern and (element.length or element.quantifier)) or type(getattr(element, "properties", None)) is n.Parameter:
+        if (type(element) is n.RelationshipPattern and (element.length or element.quantifier)) or type(
+            getattr(element, "properties", None)
+        ) is n.Parameter:
             plain = False
     for pattern in patterns:
-        if not plain or pattern.shortest or pattern.selector or not _alternates(pattern):
+        if not plain or pattern.shortest or pattern.selector or pattern.mode or not _alternates(pattern):
             _check_pattern(an, pattern)
 
 
@@ -45,8 +48,12 @@ def _check_pattern(an: Analyzer, pattern: n.Pattern) -> None:
             _invalid(an, part.properties, "A parameter cannot be a pattern's whole map here.", "Write {key: $map.key}.")
         elif isinstance(part, n.Pattern):
             _check_path(an, part, part is pattern)
+            if part.variable and part is not pattern and not pattern.selector:
+                _invalid(an, part.variable, "Only a whole path can have a name.")
     for hop in hops:
-        if hop.length:
+        if hop.length and pattern.mode:
+            _invalid(an, hop, f"{pattern.mode} takes no relationship with `*`.", "Write -[...]->{1,3}.")
+        elif hop.length:
             _check_length(an, hop, bool(quantified))
     for part in quantified:
         _check_quantified(an, part)
@@ -63,7 +70,7 @@ def _check_pattern(an: Analyzer, pattern: n.Pattern) -> None:
 
 def _check_path(an: Analyzer, pattern: n.Pattern, top: bool) -> None:
     elements = pattern.elements
-    for left, right in zip(elements, elements[1:], strict=False):
+    for left, right in pairwise(elements):
         if not any(
             isinstance(side, n.RelationshipPattern) or getattr(side, "quantifier", None) for side in (left, right)
         ):

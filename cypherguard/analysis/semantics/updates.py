@@ -68,6 +68,8 @@ def _check_element(an: Analyzer, keyword: str, element: n.NodePattern | n.Relati
     elif isinstance(element, n.NodePattern):
         if any(isinstance(part, n.LabelOr | n.LabelNot | n.AnyLabel) for part in labels):
             fault = "takes plain labels"
+        elif keyword == "INSERT" and any(isinstance(part, n.LabelAnd) and part.colons for part in labels):
+            fault = "joins labels with `&`, not with colons"
     elif not isinstance(element.labels, n.Label | n.DynamicLabel):
         fault = "needs exactly one relationship type"
     elif element.length or element.quantifier:

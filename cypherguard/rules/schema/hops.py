@@ -49,9 +49,9 @@ def _hint(misfit: Misfit, inference: Inference) -> str | None:
     def nearness(pattern: tuple[str, str, str]) -> int:
         start, name, end = pattern
         joins = (start in misfit.left and end in misfit.right) or (end in misfit.left and start in misfit.right)
-        return 4 * (name in types) + 3 * joins + (start in ends or end in ends)
+        return 5 * (name in types) + 3 * joins + (start in ends or end in ends)
 
     ranked = sorted(inference.index.schema.patterns or (), key=lambda pattern: (-nearness(pattern), pattern))
-    close = [pattern for pattern in ranked[:_MOST_PATTERNS] if nearness(pattern) >= (8 if misfit.turned else 4)]
+    close = [pattern for pattern in ranked[:_MOST_PATTERNS] if nearness(pattern) >= (9 if misfit.turned else 4)]
     spelt = [f"(:{listed([start])})-[:{listed([name])}]->(:{listed([end])})" for start, name, end in close]
     return " ".join(["Turn the arrow."] * misfit.turned + [f"It has {', '.join(spelt)}."] * bool(spelt)) or None

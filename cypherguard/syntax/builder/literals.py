@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from cypherguard.syntax import nodes as n
@@ -43,17 +44,18 @@ def unescape(text: str, escapes: dict[str, str] = _ESCAPED) -> str:
 
 def integer(token: Token) -> int:
     """The value of an INTEGER_LITERAL. Whether it fits 64 bits depends on its sign, which the analysis knows."""
-    text = token.text.replace("_", "")
+    text = token.text
+    if len(text) < 10 and text.isdecimal() and text[0] != "0":
+        return int(text)
+    text = text.replace("_", "")
     base = {"0x": 16, "0o": 8}.get(token.text[:2], 10)
     if base == 10 and text[0] == "0" and token.text != "0":
         _refuse_old_radix(token)
     digits = text if base == 10 else text[2:]
-    try:
-        if len(digits) < _MAX_DIGITS and digits[:2].lower() not in ("0x", "0o"):
+    if len(digits) < _MAX_DIGITS and digits[:2].lower() not in ("0x", "0o"):
+        with suppress(ValueError):
             return int(digits, base)
-    except ValueError:
-        pass
-    refuse(token, f"{shown(token.text)} is not a number.", code="bad-number")
+    return refuse(token, f"{shown(token.text)} is not a number.", code="bad-number")
 
 
 def _refuse_old_radix(token: Token) -> None:
