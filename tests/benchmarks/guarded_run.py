@@ -28,7 +28,7 @@ NOVELTY = {
     "first-seen": lambda turn: {"id": 1, "name": f"x{turn}"},
     "new literal": lambda turn: {"id": turn, "name": "x"},
 }
-ROUNDS = 60
+ROUNDS = 24
 
 
 def medians(calls, template, fill, turns):

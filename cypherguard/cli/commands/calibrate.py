@@ -78,9 +78,8 @@ def _print_proposal(planned: list[dict[str, Any]], budget: int, current: int, he
     print(
         f"Planned: {len(planned)}. Median work: {rounded(median)}. Over the present budget of {current:,}: {refused}."
     )
-    print(
-        f"This budget passes them all, with room to grow {headroom:g}-fold. For cypherguard.toml:\n\n[policy]\nmax_estimated_rows = {budget:_}"
-    )
+    print(f"This budget passes them all, with room to grow {headroom:g}-fold. For cypherguard.toml:")
+    print(f"\n[policy]\nmax_estimated_rows = {budget:_}")
 
 
 def _queries(paths: list[str]) -> Iterator[_Query]:

@@ -138,8 +138,9 @@ class Appraisal:
         self._plans_made += 1
         if self._plans_made > _MOST_PLANS:
             raise Unknowable("it has too many subqueries inside expressions")
+        parameters = {**self.parameters, self.marker: 1}  # the server caches no plan that lacks a parameter
         try:
-            return (yield from explain(statement.to_cypher(), self.parameters, self.policy.timeout))
+            return (yield from explain(statement.to_cypher(), parameters, self.policy.timeout))
         except QueryFailed as error:
             raise Unknowable("the server cannot plan its parts without their LIMITs or their context") from error
 
