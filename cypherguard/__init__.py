@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cypherguard.database import AsyncNeo4jDatabase as AsyncNeo4jDatabase
+    from cypherguard.database import DatabaseError as DatabaseError
     from cypherguard.database import GraphSession as GraphSession
     from cypherguard.database import Neo4jDatabase as Neo4jDatabase
     from cypherguard.database import QueryHistory as QueryHistory
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _EXPORTS = {
-    "database": "AsyncNeo4jDatabase GraphSession Neo4jDatabase QueryHistory ResultTooLarge guard",
+    "database": "AsyncNeo4jDatabase DatabaseError GraphSession Neo4jDatabase QueryHistory ResultTooLarge guard",
     "diagnostics": "Diagnostic",
     "gate": "QueryRejected Report extract_cypher static_check validate",
     "policy": "Policy",

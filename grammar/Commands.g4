@@ -227,9 +227,8 @@ elements
     ;
 
 allProperties5 : '(' '*' ')' ;
-default5       : DEFAULT ;
-databases      : (HOME | default5) DATABASE | (DATABASE | DATABASES) ('*' | databaseName (',' databaseName)*) ;
-graphs         : (HOME | default5) GRAPH | (GRAPH | GRAPHS) ('*' | databaseName (',' databaseName)*) ;
+databases      : HOME DATABASE | (DATABASE | DATABASES) ('*' | databaseName (',' databaseName)*) ;
+graphs         : HOME GRAPH | (GRAPH | GRAPHS) ('*' | databaseName (',' databaseName)*) ;
 users          : '(' ('*' | names) ')' ;
 globs          : glob (',' glob)* ;
 glob           : ('.' | '*' | '?' | name) ('.' | '*' | '?' | name)*? ;

@@ -7,7 +7,8 @@ import re
 from cypherguard.syntax import CypherSyntaxError, parse
 
 _TAG = re.compile(
-    r"\s*cypher(?:\s+query)?(?::|[ \t]*\r?\n|\s+(?=(?:optional|match|with|unwind|call|return)\b))", re.IGNORECASE
+    r"\s*cypher(?:\s+query)?(?::|[ \t]*\r?\n(?!\s*\d)|\s+(?=(?:optional|match|with|unwind|call|return)\b))",
+    re.IGNORECASE,
 )
 _ELEMENT = re.compile(r"<cypher>((?:(?!<cypher>).)*?)</cypher>", re.IGNORECASE | re.DOTALL)
 _FENCE_IN_LINE = re.compile(r"```(.*?)(?:```|\Z)", re.DOTALL)

@@ -71,7 +71,7 @@ class Report:
         return Report(self.query, (*self.diagnostics, *diagnostics), self._readings, self._recheck, self._parameters)
 
     def fixed(self, unsafe: bool = False, codes: Collection[str] | None = None) -> str:
-        """The text with fixes applied, in rounds, since one can reveal the next. Validate it before you run it."""
+        """The text with fixes applied, in rounds. Validate it before you run it."""
         report, seen = self, {self.query}
         for _ in range(_MOST_ROUNDS):
             wanted = (found.fix for found in report.diagnostics if codes is None or found.code in codes)
@@ -86,8 +86,8 @@ class Report:
         """A short text from which a model can repair its query. Empty if there are no findings."""
         unique = list({(found.message, found.hint): found for found in (*self.errors, *self.warnings)}.values())
         lines = [
-            f"- {'Warning, line' if found.severity != 'error' else 'Line'} {found.span.line}, column {found.span.column}: "
-            f"{found.message}{f' {found.hint}' if found.hint else ''}"
+            f"- {'Line' if found.severity == 'error' else 'Warning, line'} {found.span.line}, "
+            f"column {found.span.column}: {found.message}{f' {found.hint}' if found.hint else ''}"
             for found in unique[:_MOST_FEEDBACK]
         ]
         if len(unique) > _MOST_FEEDBACK:

@@ -12,7 +12,7 @@ class SyntaxRule(Rule):
     Unicode escapes are decoded first, also in comments. Without `Policy.cypher_version` or a `CYPHER 5` or `CYPHER 25`
     prefix, the text must be valid in one version, and safe in each version that can parse it.
 
-    A statement can have 2,000,000 characters and 400 levels of nesting. The other rules run only on a text that parses.
+    A statement can have 2,000,000 characters and 500 levels of nesting. The other rules run only on a text that parses.
     """
 
     name = "syntax"

@@ -85,7 +85,9 @@ def _no_single_statement(failure: _Failure) -> Fault | None:
 def _wrapped(failure: _Failure) -> Fault | None:
     text, first = failure.text, failure.tokens[0]
     hint = "Send the query alone; extract_cypher() takes it out of a model's reply."
-    if fence := next((token for token in failure.tokens[: failure.at + 2] if token.text.startswith("```")), None):
+    if fence := next(
+        (token for token in failure.tokens[: failure.at + 2] if text.startswith("```", token.start)), None
+    ):
         return Fault("markdown-fence", "This is a Markdown fence, not Cypher.", fence.start, fence.start + 3, hint)
     if text.startswith("<think", first.start):
         return failure.fault("not-cypher", "This is a model's reasoning, not Cypher.", hint)

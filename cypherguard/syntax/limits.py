@@ -10,7 +10,7 @@ from typing import ParamSpec, TypeVar
 from cypherguard.syntax.errors import Fault
 
 MAX_LENGTH = 2_000_000
-MAX_DEPTH = 400
+MAX_DEPTH = 500
 
 TOO_LONG = Fault(
     "too-long", f"The statement is longer than {MAX_LENGTH:,} characters.", 0, 1, "Pass data as parameters."

@@ -35,7 +35,7 @@ class _NodeType(type):
         cls._defaults = {**getattr(cls, "_defaults", {}), **{key: defaults[key] for key in own if key in defaults}}
         cls.__match_args__ = tuple(cls._hints)  # type: ignore[misc]
         inner = [key for key, hint in cls._hints.items() if hint not in _SCALARS and not hint.startswith("Literal")]
-        cls._inner = attrgetter(*reversed(inner)) if inner else None
+        cls._inner = attrgetter(*inner) if inner else None
         cls.__init__ = _first_init
         return cls  # type: ignore[no-any-return]
 

@@ -1,0 +1,32 @@
+"""The examples in the manual run, and its links lead somewhere."""
+
+import re
+import shutil
+
+import pytest
+
+from tests.docs import fences, run_page
+from tests.outside import ROOT
+
+PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if fences(page, "python")])
+def test_examples_run(page, tmp_path, monkeypatch):
+    if elsewhere := re.search(r"<!-- tested in (\S+) -->", (ROOT / page).read_text(encoding="utf-8")):
+        assert page.removeprefix("docs/") in (ROOT / elsewhere[1]).read_text(encoding="utf-8")
+        return
+    shutil.copytree(ROOT / "corpus", tmp_path / "corpus")
+    monkeypatch.chdir(tmp_path)
+    assert len(run_page(page)) > 2
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", (ROOT / page).read_text(encoding="utf-8"))
+    assert [target for target in targets if not ((ROOT / page).parent / target).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert [page for page in PAGES[1:] if page not in readme] == []
