@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import islice
 
 _MOST_CANDIDATES = 2_000
@@ -14,11 +15,16 @@ def _folded(name: str) -> str:
     return name.casefold().replace("_", "").replace(" ", "")
 
 
-def near_misses(name: str, candidates: Iterable[str]) -> list[str]:
+def near_misses(name: str, candidates: Iterable[str]) -> tuple[str, ...]:
     """Up to three candidates that look like `name`, best first. One that differs only in case or `_` stands alone."""
+    return _near_misses(name[:_LONGEST], frozenset(islice(candidates, _MOST_CANDIDATES)))
+
+
+@lru_cache(maxsize=256)  # models make the same slips again and again
+def _near_misses(name: str, candidates: frozenset[str]) -> tuple[str, ...]:
     by_form: dict[str, list[str]] = {}
-    for candidate in sorted(islice(candidates, _MOST_CANDIDATES)):
+    for candidate in sorted(candidates):
         by_form.setdefault(_folded(candidate[:_LONGEST]), []).append(candidate)
-    form = _folded(name[:_LONGEST])
+    form = _folded(name)
     forms = [form] if form in by_form else difflib.get_close_matches(form, by_form, 3, 0.75)
-    return [candidate for close in forms for candidate in by_form[close]][:3]
+    return tuple(candidate for close in forms for candidate in by_form[close])[:3]

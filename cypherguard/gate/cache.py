@@ -8,7 +8,7 @@ from typing import Any
 
 from cypherguard.gate.report import Report
 
-_MOST_CHARACTERS = 250_000  # of query text; a tree takes about 40 bytes for each
+_MOST_CHARACTERS = 500_000  # of query text. A tree, once asked for, takes about 40 bytes for each.
 _LONGEST_QUERY = 20_000
 _SMALLEST_ENTRY = 100
 
@@ -28,14 +28,18 @@ class ReportCache:
             return self._reports.get((query, schema, policy))
         # Any earlier report of this text can say which parameters matter.
         sample = self._reports.get((query, schema, policy, None))
-        return None if sample is None else self._reports.get((query, schema, policy, sample._inputs.key(parameters)))
+        return (
+            None
+            if sample is None
+            else self._reports.get((query, schema, policy, sample._origin.inputs.key(parameters)))
+        )
 
     def put(self, report: Report, schema: Hashable, policy: Hashable, parameters: Mapping[str, Any] | None) -> None:
         # Without a tree, nothing says which parameters the report's fixes will need.
-        if len(report.query) > _LONGEST_QUERY or (parameters is not None and report.tree is None):
+        if len(report.query) > _LONGEST_QUERY or (parameters is not None and not report._origin.versions):
             return
         key = (report.query, schema, policy)
-        keys = [key] if parameters is None else [(*key, None), (*key, report._inputs.key(parameters))]
+        keys = [key] if parameters is None else [(*key, None), (*key, report._origin.inputs.key(parameters))]
         with self._lock:
             for each in keys:
                 self._size += _weight(report) * (each not in self._reports)

@@ -37,6 +37,9 @@ class Inputs:
         }
 
 
+NO_INPUTS = Inputs(())
+
+
 def _reduced(value: object) -> Hashable:
     """A whole number, a name or a list of names. To a rule, any other value is as good as null."""
     if type(value) is int or isinstance(value, str):

@@ -4,16 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from cypherguard.diagnostics import Diagnostic, apply_fixes
 from cypherguard.gate.footprint import Footprint, footprint
-from cypherguard.gate.inputs import Inputs
+from cypherguard.gate.inputs import NO_INPUTS, Inputs
 from cypherguard.syntax.nodes import Statement
-from cypherguard.syntax.reading import Reading
+from cypherguard.syntax.reading import Reading, readings
 
 _MOST_ROUNDS = 50
 _MOST_FEEDBACK = 8
+
+
+class Origin(NamedTuple):
+    """How a report came about. It holds no tree: thousands of cached ones would slow the garbage collector."""
+
+    versions: tuple[int, ...] = ()
+    inputs: Inputs = NO_INPUTS
+    parameters: Mapping[str, Any] | None = None
+    recheck: Callable[..., Report] | None = None
+
+
+_NO_ORIGIN = Origin()
+_START = attrgetter("span.start")
 
 
 class Report:
@@ -22,23 +36,12 @@ class Report:
     query: str
     diagnostics: tuple[Diagnostic, ...]
     ok: bool
-    _readings: tuple[Reading, ...]
-    _recheck: Callable[..., Report] | None
-    _parameters: Mapping[str, Any] | None
+    _origin: Origin
 
-    def __init__(
-        self,
-        query: str,
-        diagnostics: Iterable[Diagnostic],
-        _readings: tuple[Reading, ...] = (),
-        _recheck: Callable[..., Report] | None = None,
-        _parameters: Mapping[str, Any] | None = None,
-    ) -> None:
-        ordered = tuple(sorted(diagnostics, key=lambda found: found.span.start))
+    def __init__(self, query: str, diagnostics: Iterable[Diagnostic], _origin: Origin = _NO_ORIGIN) -> None:
+        ordered = tuple(sorted(diagnostics, key=_START))
         ok = not ordered or all(found.severity != "error" for found in ordered)
-        vars(self).update(
-            query=query, diagnostics=ordered, ok=ok, _readings=_readings, _recheck=_recheck, _parameters=_parameters
-        )
+        vars(self).update(query=query, diagnostics=ordered, ok=ok, _origin=_origin)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("a Report cannot be changed")
@@ -68,7 +71,7 @@ class Report:
 
     def extended(self, diagnostics: Iterable[Diagnostic]) -> Report:
         """This report with more findings."""
-        return Report(self.query, (*self.diagnostics, *diagnostics), self._readings, self._recheck, self._parameters)
+        return Report(self.query, (*self.diagnostics, *diagnostics), self._origin)
 
     def fixed(self, unsafe: bool = False, codes: Collection[str] | None = None) -> str:
         """The text with fixes applied, in rounds. Validate it before you run it."""
@@ -76,10 +79,10 @@ class Report:
         for _ in range(_MOST_ROUNDS):
             wanted = (found.fix for found in report.diagnostics if codes is None or found.code in codes)
             text = apply_fixes(report.query, [fix for fix in wanted if fix and (fix.safe or unsafe)])
-            if text in seen or self._recheck is None:
+            if text in seen or self._origin.recheck is None:
                 return text
             seen.add(text)
-            report = self._recheck(text, parameters=self._parameters)
+            report = self._origin.recheck(text, parameters=self._origin.parameters)
         return report.query
 
     def feedback(self) -> str:
@@ -123,11 +126,11 @@ class Report:
 
     @cached_property
     def _footprint(self) -> Footprint:
-        return footprint(self.query, self._readings, self._parameters)
+        return footprint(self.query, self._readings, self._origin.parameters)
 
     @cached_property
-    def _inputs(self) -> Inputs:
-        return Inputs([reading.tree for reading in self._readings])
+    def _readings(self) -> list[Reading]:
+        return [readings(self.query, version)[0] for version in self._origin.versions]
 
 
 class QueryRejected(ValueError):

@@ -10,8 +10,8 @@ from cypherguard.analysis.facts import Facts
 from cypherguard.analysis.semantics import analyze
 from cypherguard.diagnostics import Diagnostic, Fix
 from cypherguard.gate.cache import ReportCache
-from cypherguard.gate.inputs import Inputs
-from cypherguard.gate.report import Report
+from cypherguard.gate.inputs import NO_INPUTS, Inputs
+from cypherguard.gate.report import Origin, Report
 from cypherguard.policy import Policy
 from cypherguard.rules import RULES, Context, Rule
 from cypherguard.rules.base import run_rules
@@ -78,9 +78,12 @@ def _judge(
         found = [_syntax_error(source, too_deep())]
     except Exception as error:  # a fault in a rule must refuse the query, not pass it or crash the caller
         found = [_syntax_error(source, Fault("internal-error", f"The check failed: {error!r}", 0, 0))]
-    if parameters and read and not rules:
-        parameters = Inputs([reading.tree for reading in read]).essentials(parameters)
-    return Report(query, found, read, partial(validate, schema=schema, policy=policy, rules=rules), parameters)
+    inputs = NO_INPUTS
+    if parameters is not None and read and not rules:
+        inputs = Inputs([reading.tree for reading in read]) if "$" in query or "\\u" in query else NO_INPUTS
+        parameters = inputs.essentials(parameters)
+    recheck = partial(validate, schema=schema, policy=policy, rules=rules)
+    return Report(query, found, Origin(tuple([reading.version for reading in read]), inputs, parameters, recheck))
 
 
 def _check(

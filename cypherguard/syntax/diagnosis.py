@@ -6,10 +6,9 @@ import difflib
 import unicodedata
 from collections.abc import Callable
 
-from cypherguard.syntax.errors import Fault, shown
+from cypherguard.syntax.errors import Fault, Mismatch, shown
 from cypherguard.syntax.generated.CypherParser import CypherParser as T
 from cypherguard.syntax.lookahead import CLOSERS, OPENERS
-from cypherguard.syntax.parser import Mismatch
 from cypherguard.syntax.removed import removed_syntax
 from cypherguard.syntax.tokenizer import EOF, NAME_TYPES, Token
 

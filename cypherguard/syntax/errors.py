@@ -33,6 +33,14 @@ class Malformed(Exception):
         self.fault = fault
 
 
+class Mismatch(Exception):
+    """No statement goes on with the token at `index`. `expected` is set where only one type would do."""
+
+    def __init__(self, index: int, expected: int | None = None) -> None:
+        self.index = index
+        self.expected = expected
+
+
 class CypherSyntaxError(ValueError):
     """The text is not one Cypher statement."""
 

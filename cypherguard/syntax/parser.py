@@ -10,19 +10,16 @@ import operator
 from functools import partial
 from typing import Any, NoReturn
 
-from cypherguard.syntax.errors import Malformed
+from cypherguard.syntax.errors import Malformed, Mismatch
 from cypherguard.syntax.generated.CypherParser import CypherParser
 from cypherguard.syntax.limits import MAX_DEPTH, too_deep
 from cypherguard.syntax.lookahead import CLOSERS, OPENERS, Lookahead
-from cypherguard.syntax.nodes import Variable
 from cypherguard.syntax.prediction import Predictor, State
-from cypherguard.syntax.tokenizer import EOF, NAME_TYPES, Token, as_name
-
-# A rule's number where it starts, None where it ends, and between them its tokens and inner rules.
-Trace = list[int | Token | Variable | None]
+from cypherguard.syntax.shortcuts import Shortcuts, Trace
+from cypherguard.syntax.tokenizer import EOF, Token
 
 _PREDICTORS = {version: Predictor(version) for version in (5, 25)}
-_IDENTIFIER = CypherParser.IDENTIFIER
+_TYPE = operator.itemgetter(0)
 _PADDING = [EOF] * 6
 
 # Each generated rule first makes a context from three arguments. Nothing reads it, and `slice` is the cheapest
@@ -31,30 +28,22 @@ for _rule in CypherParser.ruleNames:
     setattr(CypherParser, f"{_rule[0].upper()}{_rule[1:]}Context", slice)
 
 
-class Mismatch(Exception):
-    """No statement goes on with the token at `index`. `expected` is set where only one type would do."""
-
-    def __init__(self, index: int, expected: int | None = None) -> None:
-        self.index = index
-        self.expected = expected
-
-
-class _LeanParser(CypherParser):
+class _LeanParser(Shortcuts):
     """Is its own token stream, predictor and error handler. Relies on the internals of runtime 4.13.2."""
 
     state: Any = None  # a property in the base class
     _ctx: Any = None
-    sync: Any = staticmethod(id)  # built-ins that take these arguments and do nothing, without a Python frame
-    reportMatch: Any = staticmethod(id)
-    enterOuterAlt: Any = staticmethod(operator.is_)
+    sync: Any = id  # built-ins that take these arguments and do nothing, without a Python frame
+    reportMatch: Any = id
+    enterOuterAlt: Any = operator.is_
 
     def __init__(self, tokens: list[Token], version: int) -> None:
         self.tokens = tokens
-        self.types = [token[0] for token in tokens] + _PADDING
+        self.types = [*map(_TYPE, tokens), *_PADDING]
         self.index = 0
-        self.trace: Trace = []
+        self.trace = []
         self.predictor = _PREDICTORS[version]
-        self.lookahead = Lookahead(self.types)
+        self.lookahead: Lookahead | None = None
         self.exitRule: Any = partial(self.trace.append, None)
 
     def run(self) -> Trace:
@@ -91,6 +80,7 @@ class _LeanParser(CypherParser):
                 index += 1
                 step = step[self.types[index]]
             else:
+                self.lookahead = self.lookahead or Lookahead(self.types)
                 step = step.passed if step.test(self.lookahead, index) else step.failed
         if not step:
             raise Mismatch(min(index, len(self.tokens) - 1))
@@ -101,24 +91,6 @@ class _LeanParser(CypherParser):
         raise Mismatch(self.index)
 
     recoverInline = getCurrentToken
-
-    # A third of all rule calls are these two. They write what the builder would make of the generated ones.
-
-    def name(self) -> None:
-        token = self.tokens[self.index]
-        self.trace.append(token if token[0] == _IDENTIFIER else self._as_name(token))
-        self.index += 1
-
-    def variable(self) -> None:
-        token = self.tokens[self.index]
-        _, text, start, end = token if token[0] == _IDENTIFIER else self._as_name(token)
-        self.trace.append(Variable(text, start=start, end=end))
-        self.index += 1
-
-    def _as_name(self, token: Token) -> Token:
-        if token.type not in NAME_TYPES:
-            raise Mismatch(self.index, _IDENTIFIER)
-        return as_name(token)
 
 
 def trace_statement(tokens: list[Token], version: int) -> Trace:

@@ -17,6 +17,7 @@ from antlr4.atn.Transition import RuleTransition
 
 from cypherguard.syntax.generated.CypherParser import CypherParser
 from cypherguard.syntax.lookahead import GUARDS, OPENERS, Test
+from cypherguard.syntax.versions import RULE_VERSIONS
 
 NO_ALTERNATIVE = 0
 
@@ -28,14 +29,6 @@ _MAX_STATES = 5_000
 # An ATN state, and the states to which the rules entered since the decision will return, innermost last.
 Place = tuple[int, tuple[int, ...]]
 Ways = frozenset[tuple[int, Place]]  # each with the alternative that led there
-
-
-def rules_of(version: int) -> frozenset[int]:
-    """The rules that only this version has."""
-    return frozenset(rule for rule, name in enumerate(CypherParser.ruleNames) if name.lstrip(_LETTERS) == str(version))
-
-
-_LETTERS = "".join(map(chr, range(ord("A"), ord("z") + 1)))
 
 
 class Fork(NamedTuple):
@@ -82,7 +75,7 @@ class Predictor(dict[int, State]):
     """The first state of each decision, for one version."""
 
     def __init__(self, version: int) -> None:
-        self.foreign = rules_of(5 if version == 25 else 25)
+        self.foreign = frozenset(rule for rule, only in RULE_VERSIONS.items() if only != version)
         self.states: dict[tuple[Ways, int], State] = {}
 
     def __missing__(self, decision: int) -> State:

@@ -7,16 +7,15 @@ from typing import NamedTuple
 
 from cypherguard.syntax.builder import build
 from cypherguard.syntax.diagnosis import diagnose
-from cypherguard.syntax.errors import CypherSyntaxError, Fault, Malformed
+from cypherguard.syntax.errors import CypherSyntaxError, Fault, Malformed, Mismatch
 from cypherguard.syntax.generated.CypherParser import CypherParser as T
 from cypherguard.syntax.limits import MAX_LENGTH, TOO_LONG, too_deep, with_headroom
 from cypherguard.syntax.nodes import Statement
-from cypherguard.syntax.parser import Mismatch, trace_statement
-from cypherguard.syntax.prediction import rules_of
+from cypherguard.syntax.parser import trace_statement
 from cypherguard.syntax.source import Source
 from cypherguard.syntax.tokenizer import Token, tokenize
+from cypherguard.syntax.versions import OTHER_VERSION, wrong_version
 
-_OWN_RULES = {version: rules_of(version) for version in (5, 25)}
 _PREFIX_WORDS = (T.CYPHER, T.EXPLAIN, T.PROFILE)
 # Without one of these, both versions find the same tokens.
 _MAY_LEX_APART = re.compile(r"[^\t-\r -~]|[\w$]\$|\\u")
@@ -32,7 +31,7 @@ class Reading(NamedTuple):
 
 class _Parsed(NamedTuple):
     tree: Statement
-    own_rules: bool  # whether it uses syntax that the other version lacks
+    own_syntax: bool  # whether it uses syntax that the other version lacks
 
 
 def parse(query: str, version: int | None = None) -> Statement:
@@ -66,10 +65,10 @@ def _readings(text: str, version: int | None) -> list[Reading]:
 
     newer = _attempt(text, tokens, 25)
     may_lex_apart = ("$" in text or "\\u" in text or not text.isascii()) and _MAY_LEX_APART.search(text)
-    if isinstance(newer, _Parsed) and not newer.own_rules and not may_lex_apart:
+    if isinstance(newer, _Parsed) and not newer.own_syntax and not may_lex_apart:
         return [Reading(25, newer.tree)]
     older_tokens = tokenize(text, 5)
-    if older_tokens == tokens and isinstance(newer, _Parsed) and not newer.own_rules:
+    if older_tokens == tokens and isinstance(newer, _Parsed) and not newer.own_syntax:
         return [Reading(25, newer.tree)]
     older = _attempt(text, older_tokens, 5)
     if isinstance(newer, _Parsed) and isinstance(older, _Parsed):
@@ -96,29 +95,15 @@ def _parse_in_one(text: str, tokens: list[Token], version: int) -> Statement:
     outcome = _attempt(text, tokens, version)
     if isinstance(outcome, _Parsed):
         return outcome.tree
-    other = 5 if version == 25 else 25
+    other = OTHER_VERSION[version]
     if outcome.code != "wrong-version" and isinstance(_attempt(text, tokenize(text, other), other), _Parsed):
-        outcome = _wrong_version(outcome.start, outcome.end, version)
+        outcome = wrong_version(outcome.start, outcome.end, version)
     raise Malformed(outcome)
-
-
-def _wrong_version(start: int, end: int, version: int) -> Fault:
-    other = 5 if version == 25 else 25
-    hint = f"Rewrite it, or start with CYPHER {other} if the server has that version."
-    return Fault(
-        "wrong-version", f"This is Cypher {other} syntax, and the query is read as Cypher {version}.", start, end, hint
-    )
 
 
 def _attempt(text: str, tokens: list[Token], version: int) -> _Parsed | Fault:
     try:
-        trace = trace_statement(tokens, version)
-        rules = {entry for entry in trace if type(entry) is int}
-        if foreign := rules & _OWN_RULES[5 if version == 25 else 25]:
-            start = next(at for at, entry in enumerate(trace) if type(entry) is int and entry in foreign)
-            token = next(entry for entry in trace[start:] if isinstance(entry, Token))
-            return _wrong_version(token.start, token.end, version)
-        tree = build(trace, version)
+        tree, own_syntax = build(trace_statement(tokens, version), version)
     except Mismatch as mismatch:
         return diagnose(text, tokens, mismatch)
     except Malformed as error:
@@ -127,7 +112,7 @@ def _attempt(text: str, tokens: list[Token], version: int) -> _Parsed | Fault:
     if text[start] == "\\":
         message = "Neo4j 5.26 misreads a statement that starts with a Unicode escape."
         return Fault("bad-escape", message, start, start + 6, "Write the first character plainly.")
-    return _Parsed(tree, not rules.isdisjoint(_OWN_RULES[version]))
+    return _Parsed(tree, own_syntax)
 
 
 def _refuse_hidden_clause(newer: list[Token], older: list[Token]) -> None:

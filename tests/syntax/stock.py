@@ -51,7 +51,7 @@ def full_ll_tree(text):
     parser = _parser_class()(CommonTokenStream(_lexer(text, 25)))
     parser._errHandler = BailErrorStrategy()
     parser.removeErrorListeners()
-    return build(list(_trace(parser.statement(), parser.ruleNames)), 25)
+    return build(list(_trace(parser.statement(), parser.ruleNames)), 25)[0]
 
 
 def _trace(node, rule_names):

@@ -6,8 +6,10 @@ from typing import Any
 
 from cypherguard.syntax.builder import clauses, commands, expressions, literals, operators, patterns, queries
 from cypherguard.syntax.builder.registry import BUILDERS
+from cypherguard.syntax.errors import Malformed
 from cypherguard.syntax.nodes import Node, Statement
-from cypherguard.syntax.parser import Trace
+from cypherguard.syntax.shortcuts import Trace
+from cypherguard.syntax.versions import RULE_VERSIONS, wrong_version
 
 __all__ = ["build", "clauses", "commands", "expressions", "literals", "operators", "patterns", "queries"]
 
@@ -16,17 +18,19 @@ _set_start = vars(Node)["start"].__set__
 _set_end = vars(Node)["end"].__set__
 
 
-def build(trace: Trace, version: int) -> Statement:
+def build(trace: Trace, version: int) -> tuple[Statement, bool]:
+    """The tree, and whether it uses syntax that only this version has."""
     builders = BUILDERS[version]
     stack: list[Any] = []
-    opened: list[tuple[int, int]] = []
+    opened: list[int] = []  # of each rule that has not ended: its number, and where its parts start
+    own_syntax = False
     for entry in trace:
-        if type(entry) is int:
-            opened.append((entry, len(stack)))
-        elif entry is not None:
-            stack.append(entry)
-        else:
-            rule, mark = opened.pop()
+        if entry is None:
+            mark, rule = opened.pop(), opened.pop()
+            if rule in RULE_VERSIONS:
+                if RULE_VERSIONS[rule] != version:
+                    raise Malformed(wrong_version(stack[mark].start, stack[mark].end, version))
+                own_syntax = True
             builder = builders[rule]
             if builder is not None:
                 parts = stack[mark:]
@@ -35,5 +39,8 @@ def build(trace: Trace, version: int) -> Statement:
                     _set_start(node, parts[0].start)
                     _set_end(node, parts[-1].end)
                     stack[mark:] = (node,)
-    statement: Statement = stack[0]
-    return statement
+        elif type(entry) is int:
+            opened += entry, len(stack)
+        else:
+            stack.append(entry)
+    return stack[0], own_syntax

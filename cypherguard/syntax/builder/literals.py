@@ -44,10 +44,7 @@ def unescape(text: str, escapes: dict[str, str] = _ESCAPED) -> str:
 
 def integer(token: Token) -> int:
     """The value of an INTEGER_LITERAL. Whether it fits 64 bits depends on its sign, which the analysis knows."""
-    text = token.text
-    if len(text) < 10 and text.isdecimal() and text[0] != "0":
-        return int(text)
-    text = text.replace("_", "")
+    text = token.text.replace("_", "")
     base = {"0x": 16, "0o": 8}.get(token.text[:2], 10)
     if base == 10 and text[0] == "0" and token.text != "0":
         _refuse_old_radix(token)
