@@ -5,6 +5,7 @@ Needs Java, and Maven to fetch the ANTLR tool.
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -35,6 +36,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--write", action="store_true")
     write = parser.parse_args().write
+    if not (shutil.which("java") and shutil.which("mvn")):
+        print("Skipped: generating the parser needs Java and Maven.")
+        return int(write or "CI" in os.environ)
     stale = False
     for name, code in generate().items():
         if write:

@@ -119,10 +119,10 @@ class Inference:
                 return None, EMPTY
             return names or everything, names if len(names) > 1 and not labels.any_of else EMPTY
         if isinstance(labels, n.LabelNot):
-            plain = all(isinstance(part, n.Label | n.LabelOr) for part in walk(labels.operand))
+            plain = all(isinstance(part, (n.Label, n.LabelOr)) for part in walk(labels.operand))
             excluded = self._demanded(labels.operand, everything)[0] if plain else None
             return (everything - excluded or None) if excluded else everything, EMPTY
-        if not isinstance(labels, n.LabelAnd | n.LabelOr):
+        if not isinstance(labels, (n.LabelAnd, n.LabelOr)):
             return everything, EMPTY
         parts = [self._demanded(operand, everything) for operand in labels.operands]
         sets = [names for names, _ in parts if names is not None]

@@ -73,7 +73,7 @@ class RowCounter:
     def _ends_in_one(self, query: n.SingleQuery, one_row: bool) -> bool:
         constants: set[str | None] = set()  # variables that were bound while there was one row
         for clause in query.clauses:
-            if isinstance(clause, n.Projection | n.Paging):
+            if isinstance(clause, (n.Projection, n.Paging)):
                 limit = constant_integer(clause.limit, self.parameters) if clause.limit else None
                 one_row = one_row or limit in (0, 1)
                 if isinstance(clause, n.Projection):

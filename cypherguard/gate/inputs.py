@@ -17,7 +17,7 @@ class Inputs:
         self.names = tuple({node.name for node in every if type(node) is n.Parameter})
         read: list[n.Node | None] = []
         for node in every if self.names else ():
-            if isinstance(node, n.Projection | n.Paging | n.Yield):
+            if isinstance(node, (n.Projection, n.Paging, n.Yield)):
                 read += node.skip, node.limit
             elif isinstance(node, n.DynamicLabel):
                 read.append(node.expression)

@@ -176,7 +176,7 @@ def _exists(an: Analyzer, node: n.FunctionCall, scope: Scope, as_condition: bool
         an.condition(argument, scope)
         return t.A_BOOLEAN
     an.value(argument, scope)
-    if not isinstance(argument, n.Property | n.Subscript):
+    if not isinstance(argument, (n.Property, n.Subscript)):
         an.problem("wrong-arguments", node, "exists() takes a pattern.", "Test a value with IS NOT NULL.")
     elif not an.full:
         edits = call_edits(an.text, node, *(("", " IS NOT NULL") if as_condition else ("(", " IS NOT NULL)")))

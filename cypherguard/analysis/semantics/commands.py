@@ -45,7 +45,7 @@ def listing_columns(clause: n.Command) -> dict[str, str] | None:
 @handles(n.SchemaCommand, n.AdminCommand, n.Show, n.Terminate)
 def command(an: Analyzer, clause: n.Command, scope: Scope) -> Scope:
     for part in clause.parts:
-        if isinstance(part, n.Expression) and isinstance(clause, n.Show | n.Terminate):
+        if isinstance(part, n.Expression) and isinstance(clause, (n.Show, n.Terminate)):
             an.value(part, scope)
         elif isinstance(part, n.Expression):
             an.facts.parameters += [inner for inner in walk(part) if isinstance(inner, n.Parameter)]

@@ -20,7 +20,7 @@ def label_expression(
         an.facts.labels.append(LabelUse(root, on_node))
         return
     for node in walk(root, skip=n.DynamicLabel):
-        if isinstance(node, n.Label | n.DynamicLabel):
+        if isinstance(node, (n.Label, n.DynamicLabel)):
             an.facts.labels.append(LabelUse(node, on_node))
             if isinstance(node, n.DynamicLabel):
                 an.value(node.expression, scope, t.STRING | t.LIST)
@@ -57,7 +57,7 @@ def refine(an: Analyzer, syntax: n.Node, is_node: bool, bound: Type | None) -> T
 def narrow(an: Analyzer, where: n.Expression, scope: Scope, fresh: dict[str, Type] | None = None) -> None:
     """Apply the label tests that every row must pass. An entity in `fresh` is this clause's own, and changes."""
     for test in where.operands if type(where) is n.Logical and where.operator == "AND" else (where,):
-        if not isinstance(test, n.HasLabels | n.Logical | n.Not) or not (found := _label_test(test)):
+        if not isinstance(test, (n.HasLabels, n.Logical, n.Not)) or not (found := _label_test(test)):
             continue
         name, labels = found
         bound = scope.get(name)

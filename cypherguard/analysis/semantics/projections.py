@@ -95,7 +95,7 @@ def paging_values(an: Analyzer, clause: n.Projection | n.Paging | n.Yield, scope
         found = an.value(value, scope)
         if any(owner is scope.owner(variable.name) for variable, owner in an.uses[mark:]):
             an.problem("bad-paging", value, f"{keyword} cannot depend on a variable.", "Use a number or a parameter.")
-        elif any(isinstance(part, n.Pattern | n.Query) for part in walk(value)):
+        elif any(isinstance(part, (n.Pattern, n.Query)) for part in walk(value)):
             an.problem("bad-paging", value, f"{keyword} cannot hold a pattern or a subquery.")
         elif found is t.NULL or not found.kinds & t.INTEGER or (constant_integer(value) or 0) < 0:
             an.problem("bad-paging", value, f"{keyword} takes a whole number that is not negative.")

@@ -84,7 +84,7 @@ def _keyword(clause: n.Clause) -> str:
 
 
 def _check_order(an: Analyzer, previous: n.Clause, clause: n.Clause, after_import: bool) -> None:
-    if isinstance(previous, n.Return | n.Finish):
+    if isinstance(previous, (n.Return, n.Finish)):
         hint = "Use WITH to pass rows on, or UNION to join two results."
         an.problem("clause-order", clause, f"Nothing can follow {_keyword(previous)}.", hint)
     elif type(clause) is n.Use and not (after_import and type(previous) is n.With):
@@ -113,7 +113,7 @@ def _check_listings(an: Analyzer, previous: n.Clause, clause: n.Clause) -> None:
 
 
 def _can_end(last: n.Clause, alone: bool) -> bool:
-    if isinstance(last, n.ProcedureCall | n.Show | n.Terminate) and alone:
+    if isinstance(last, (n.ProcedureCall, n.Show, n.Terminate)) and alone:
         return True
     return last.effect in ("write", "schema", "admin") or type(last) is n.Finish or _is_unit(last)
 
@@ -199,7 +199,7 @@ def next_(an: Analyzer, node: n.Next, scope: Scope, place: Place) -> Columns:
 def subquery(an: Analyzer, clause: n.Subquery, scope: Scope) -> Scope:
     if clause.imports is None:
         inner, place = Scope(), Place(aliased=True, in_call=True, importable=scope)
-        if isinstance(clause.query, n.Conditional | n.Next):
+        if isinstance(clause.query, (n.Conditional, n.Next)):
             an.problem(
                 "invalid-subquery", clause, "WHEN and NEXT need a CALL with parentheses.", "Write CALL () { ... }."
             )

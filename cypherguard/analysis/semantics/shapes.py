@@ -41,10 +41,10 @@ def _check_pattern(an: Analyzer, pattern: n.Pattern) -> None:
     parts = walk(pattern, skip=(n.Expression, n.LabelExpression))
     hops = [part for part in parts if isinstance(part, n.RelationshipPattern)]
     quantified = [
-        part for part in parts if isinstance(part, n.RelationshipPattern | n.ParenthesizedPath) and part.quantifier
+        part for part in parts if isinstance(part, (n.RelationshipPattern, n.ParenthesizedPath)) and part.quantifier
     ]
     for part in parts:
-        if isinstance(part, n.NodePattern | n.RelationshipPattern) and isinstance(part.properties, n.Parameter):
+        if isinstance(part, (n.NodePattern, n.RelationshipPattern)) and isinstance(part.properties, n.Parameter):
             _invalid(an, part.properties, "A parameter cannot be a pattern's whole map here.", "Write {key: $map.key}.")
         elif isinstance(part, n.Pattern):
             _check_path(an, part, part is pattern)
@@ -103,7 +103,7 @@ def _check_length(an: Analyzer, hop: n.RelationshipPattern, beside_quantifier: b
     elif hop.where:
         _invalid(an, hop.where, "A relationship with `*` takes no WHERE.", "Write -[r WHERE ...]->{1,3}.")
     elif hop.labels and any(
-        isinstance(part, n.LabelAnd | n.LabelNot | n.AnyLabel) for part in walk(hop.labels, n.DynamicLabel)
+        isinstance(part, (n.LabelAnd, n.LabelNot, n.AnyLabel)) for part in walk(hop.labels, n.DynamicLabel)
     ):
         _invalid(an, hop.labels, "A relationship with `*` takes only types and `|`.", "Write -[:!A]->{1,3}.")
 

@@ -66,11 +66,11 @@ def _check_element(an: Analyzer, keyword: str, element: n.NodePattern | n.Relati
     elif any(isinstance(part, n.DynamicLabel) and (part.any_of or keyword == "INSERT") for part in labels):
         fault = "cannot take this dynamic label"
     elif isinstance(element, n.NodePattern):
-        if any(isinstance(part, n.LabelOr | n.LabelNot | n.AnyLabel) for part in labels):
+        if any(isinstance(part, (n.LabelOr, n.LabelNot, n.AnyLabel)) for part in labels):
             fault = "takes plain labels"
         elif keyword == "INSERT" and any(isinstance(part, n.LabelAnd) and part.colons for part in labels):
             fault = "joins labels with `&`, not with colons"
-    elif not isinstance(element.labels, n.Label | n.DynamicLabel):
+    elif not isinstance(element.labels, (n.Label, n.DynamicLabel)):
         fault = "needs exactly one relationship type"
     elif element.length or element.quantifier:
         fault = "cannot repeat a relationship"
@@ -103,7 +103,7 @@ def set_(an: Analyzer, clause: n.Set | n.Remove, scope: Scope) -> Scope:
 
 
 def _property_target(an: Analyzer, target: n.Expression, scope: Scope) -> None:
-    assert isinstance(target, n.Property | n.Subscript)
+    assert isinstance(target, (n.Property, n.Subscript))
     an.value(target, scope)
     subject = an.facts.types[id(target.subject)]
     if subject.kinds & t.KEYED and not subject.kinds & t.ENTITY:
