@@ -11,12 +11,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from cypherguard.schema import GraphSchema
-from cypherguard.strategies import reads
+from cypherguard.strategies import faults, privileged, reads, writes
 from cypherguard.strategies.choices import Chooser, Seeded
+from cypherguard.strategies.disguises import Disguiser
 from cypherguard.strategies.graphs import graph_of, schema
 from cypherguard.strategies.scope import Scope
 
-__all__ = ["Seeded", "read_query", "schema"]
+__all__ = ["Disguiser", "Seeded", "invalid_query", "privileged_query", "read_query", "schema", "write_query"]
 
 
 def read_query(
@@ -28,3 +29,17 @@ def read_query(
     parameters: Mapping[str, Any] | None = None,
 ) -> str:
     return reads.statement(Scope(choose, graph_of(schema), version, deterministic, parameters or {}), reads.read)
+
+
+def write_query(choose: Chooser, schema: GraphSchema | None = None, *, version: int | None = None) -> str:
+    return reads.statement(Scope(choose, graph_of(schema), version), writes.write)
+
+
+def privileged_query(choose: Chooser, schema: GraphSchema | None = None, *, version: int | None = None) -> str:
+    return reads.statement(Scope(choose, graph_of(schema), version), privileged.privileged)
+
+
+def invalid_query(
+    choose: Chooser, schema: GraphSchema | None = None, *, version: int | None = None
+) -> faults.InvalidQuery:
+    return faults.invalid(Scope(choose, graph_of(schema), version))

@@ -119,11 +119,8 @@ def call_scope(scope: Scope) -> tuple[str, Scope]:
 def _subquery(scope: Scope) -> str:
     head, inside = call_scope(scope)
     wanted = columns(scope)
-    if head.startswith("CALL {"):
-        # A WITH at the start would be taken for the list of imports.
-        body = f"{match(inside)} {single(inside, wanted)}"
-    else:
-        body = query(inside, wanted)
+    # Without parentheses, a WITH at the start would be taken for the list of imports.
+    body = f"{match(inside)} {single(inside, wanted)}" if head.startswith("CALL {") else query(inside, wanted)
     scope.variables |= wanted
     return f"{scope.choose.maybe('OPTIONAL ', 5)}{head}{body} }}"
 
