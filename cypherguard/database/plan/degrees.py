@@ -76,7 +76,10 @@ def measure_anchor(
     match = f"MATCH (n:{quote_name(anchor.label)}) WHERE ({') AND ('.join(tests)})"
     means = ", ".join(f"avg(COUNT {{ (n){_arrow(*hop)}() }})" for hop in hops)
     query = f"{match} WITH n LIMIT {_ANCHOR_NODES} RETURN count(n) AS nodes, [{means}] AS means"
-    row = (yield Request(query, parameters, timeout)).rows[0]
+    # Without hops `[]` is a grouping key, so that no match gives no row.
+    if not (rows := (yield Request(query, parameters, timeout)).rows):
+        return AnchorDegrees(0, {})
+    row = rows[0]
     if row["nodes"] == _ANCHOR_NODES < most:
         row |= (yield Request(f"{match} WITH n LIMIT {most} RETURN count(n) AS nodes", parameters, timeout)).rows[0]
     return AnchorDegrees(row["nodes"], {hop: mean or 0.0 for hop, mean in zip(hops, row["means"], strict=True)})
