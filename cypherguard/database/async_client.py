@@ -14,35 +14,48 @@ from cypherguard.database.outcomes import Assessment, QueryResult
 from cypherguard.database.plan.tree import PlanCost
 from cypherguard.database.transport import send_async
 from cypherguard.gate import Report
+from cypherguard.policy.scope import Tenant
 from cypherguard.schema import GraphSchema
 
 
 class AsyncNeo4jDatabase(Connection[neo4j.AsyncDriver]):
     """`Neo4jDatabase` with methods to await. It takes the same arguments and makes the same decisions."""
 
-    async def execute(self, cypher: str, params: Parameters | None = None) -> list[dict[str, Any]]:
-        return (await self.fetch(cypher, params)).rows
+    async def execute(
+        self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None
+    ) -> list[dict[str, Any]]:
+        return (await self.fetch(cypher, params, tenant=tenant)).rows
 
-    async def run_safely(self, cypher: str, params: Parameters | None = None) -> list[dict[str, Any]]:
-        return await self.execute(cypher, params)
+    async def run_safely(
+        self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None
+    ) -> list[dict[str, Any]]:
+        return await self.execute(cypher, params, tenant=tenant)
 
-    async def fetch(self, cypher: str, params: Parameters | None = None, *, truncate: bool = False) -> QueryResult:
-        return await self._drive(self._gate.run(self._target, cypher, params, truncate))
+    async def fetch(
+        self, cypher: str, params: Parameters | None = None, *, truncate: bool = False, tenant: Tenant | None = None
+    ) -> QueryResult:
+        return await self._drive(self._gate.for_tenant(tenant).run(self._target, cypher, params, truncate))
 
-    async def explain(self, cypher: str, params: Parameters | None = None) -> Report:
-        return (await self.assess(cypher, params)).report
+    async def explain(self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None) -> Report:
+        return (await self.assess(cypher, params, tenant=tenant)).report
 
-    async def assess(self, cypher: str, params: Parameters | None = None) -> Assessment:
-        return await self._drive(self._gate.assess(self._target, cypher, params))
+    async def assess(
+        self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None
+    ) -> Assessment:
+        return await self._drive(self._gate.for_tenant(tenant).assess(self._target, cypher, params))
 
-    async def plan_cost(self, cypher: str, params: Parameters | None = None) -> PlanCost:
-        return await self._drive(self._gate.plan_cost(self._target, cypher, params))
+    async def plan_cost(
+        self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None
+    ) -> PlanCost:
+        return await self._drive(self._gate.for_tenant(tenant).plan_cost(self._target, cypher, params))
 
-    async def cost_gate(self, cypher: str, params: Parameters | None = None) -> PlanCost:
-        return await self._drive(self._gate.cost_gate(self._target, cypher, params))
+    async def cost_gate(
+        self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None
+    ) -> PlanCost:
+        return await self._drive(self._gate.for_tenant(tenant).cost_gate(self._target, cypher, params))
 
     async def load_schema(self, *, refresh: bool = False) -> GraphSchema:
-        return await self._drive(self._gate.live_schema(self._target).current(refresh))
+        return self.policy.visible(await self._drive(self._gate.live_schema(self._target).current(refresh)))
 
     async def close(self) -> None:
         if self._owns_driver:

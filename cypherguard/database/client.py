@@ -14,6 +14,7 @@ from cypherguard.database.outcomes import Assessment, QueryResult
 from cypherguard.database.plan.tree import PlanCost
 from cypherguard.database.transport import send
 from cypherguard.gate import Report
+from cypherguard.policy.scope import Tenant
 from cypherguard.schema import GraphSchema
 
 
@@ -23,43 +24,49 @@ class Neo4jDatabase(Connection[neo4j.Driver]):
     `schema=None` skips the schema rule, and `schema="live"` checks against the database's own.
     """
 
-    def execute(self, cypher: str, params: Parameters | None = None) -> list[dict[str, Any]]:
+    def execute(
+        self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None
+    ) -> list[dict[str, Any]]:
         """Validate, plan and run a query, and return its rows as JSON values.
 
         Raises `QueryRejected`, `ResultTooLarge` or another `DatabaseError`. It never cuts a result short.
         """
-        return self.fetch(cypher, params).rows
+        return self.fetch(cypher, params, tenant=tenant).rows
 
-    def run_safely(self, cypher: str, params: Parameters | None = None) -> list[dict[str, Any]]:
+    def run_safely(
+        self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None
+    ) -> list[dict[str, Any]]:
         """Another name for `execute`."""
-        return self.execute(cypher, params)
+        return self.execute(cypher, params, tenant=tenant)
 
-    def fetch(self, cypher: str, params: Parameters | None = None, *, truncate: bool = False) -> QueryResult:
+    def fetch(
+        self, cypher: str, params: Parameters | None = None, *, truncate: bool = False, tenant: Tenant | None = None
+    ) -> QueryResult:
         """As `execute`, with the columns, the estimate and the text that ran.
 
         With `truncate`, a missing or too high LIMIT is put right, and rows past a cap are left off and flagged.
         """
-        return self._drive(self._gate.run(self._target, cypher, params, truncate))
+        return self._drive(self._gate.for_tenant(tenant).run(self._target, cypher, params, truncate))
 
-    def explain(self, cypher: str, params: Parameters | None = None) -> Report:
+    def explain(self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None) -> Report:
         """Every finding, the plan's included. The query does not run."""
-        return self.assess(cypher, params).report
+        return self.assess(cypher, params, tenant=tenant).report
 
-    def assess(self, cypher: str, params: Parameters | None = None) -> Assessment:
+    def assess(self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None) -> Assessment:
         """As `explain`, with the plan and the estimate of its work."""
-        return self._drive(self._gate.assess(self._target, cypher, params))
+        return self._drive(self._gate.for_tenant(tenant).assess(self._target, cypher, params))
 
-    def plan_cost(self, cypher: str, params: Parameters | None = None) -> PlanCost:
+    def plan_cost(self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None) -> PlanCost:
         """The plain sum of the planner's estimates, and the operators. Raises `QueryRejected` if there is no plan."""
-        return self._drive(self._gate.plan_cost(self._target, cypher, params))
+        return self._drive(self._gate.for_tenant(tenant).plan_cost(self._target, cypher, params))
 
-    def cost_gate(self, cypher: str, params: Parameters | None = None) -> PlanCost:
+    def cost_gate(self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None) -> PlanCost:
         """As `plan_cost`, but raises `QueryRejected` if the plan rule refuses. The other rules do not decide here."""
-        return self._drive(self._gate.cost_gate(self._target, cypher, params))
+        return self._drive(self._gate.for_tenant(tenant).cost_gate(self._target, cypher, params))
 
     def load_schema(self, *, refresh: bool = False) -> GraphSchema:
-        """The database's own schema, cached for `schema_ttl` seconds. If a refresh fails, the last good one."""
-        return self._drive(self._gate.live_schema(self._target).current(refresh))
+        """The database's own schema less what is hidden, cached for `schema_ttl`. If a refresh fails, the last one."""
+        return self.policy.visible(self._drive(self._gate.live_schema(self._target).current(refresh)))
 
     def close(self) -> None:
         if self._owns_driver:

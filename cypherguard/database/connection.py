@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import neo4j
 
-from cypherguard.database.gatekeeper import Gatekeeper, LogChoice, SchemaChoice, Target
-from cypherguard.policy import Policy
+from cypherguard.database.gatekeeper import Gatekeeper, LogChoice, Parameters, SchemaChoice, Target
+from cypherguard.gate import Report
+from cypherguard.policy import Policy, Scope
+from cypherguard.policy.scope import Tenant, checked_tenant
 from cypherguard.schema import GraphSchema
 
 if TYPE_CHECKING:
@@ -59,15 +61,33 @@ class Connection(ABC, Generic[D]):
 
     @property
     def schema(self) -> GraphSchema | None:
-        """The schema that queries are checked against. A live one is None until it has been read."""
-        chosen = self._gate.schema
-        return self._gate.live_schema(self._target).last if isinstance(chosen, str) else chosen
+        """The schema that queries are checked against, less what is hidden. A live one is None until it is read."""
+        known = self._gate.known_schema(self._target)
+        return known and self.policy.visible(known)
+
+    def check(self, cypher: str, params: Parameters | None = None) -> Report:
+        """The findings that this database would make before it plans the query. Needs no server and no tenant."""
+        return self._gate.check(self._target, cypher, params)
+
+    def for_tenant(self, tenant: Tenant) -> Self:
+        """A view that runs every query for this tenant, and cannot be bound to another."""
+        return self._view(self._gate.for_tenant(checked_tenant(tenant)))
+
+    def scoped_to(self, scope: Scope, value: Tenant) -> Self:
+        """A view that sees only the nodes in this scope, on top of whatever the policy demands."""
+        return self._view(replace(self._gate, tenancy=self._gate.tenancy.pinned(scope, value)))
+
+    def require_tenant(self) -> None:
+        """Raise `ValueError` if the policy has a scope and no tenant is bound."""
+        self._gate.tenancy.require(self.policy)
 
     def with_options(self, *, schema: SchemaChoice = None, policy: Policy | None = None) -> Self:
         """The same database, log and caches behind another schema or policy. Closing the copy closes nothing."""
+        return self._view(replace(self._gate, schema=schema or self._gate.schema, policy=policy or self.policy))
+
+    def _view(self, gate: Gatekeeper) -> Self:
         other = copy.copy(self)
-        other._gate = replace(self._gate, schema=schema or self._gate.schema, policy=policy or self.policy)
-        other._owns_driver = False
+        other._gate, other._owns_driver = gate, False
         return other
 
     def _session_settings(self) -> dict[str, Any]:

@@ -6,7 +6,7 @@ at its `yield`. The sync and async clients run the same generators, and differ o
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Generator, Mapping
+from collections.abc import Awaitable, Callable, Collection, Generator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 if TYPE_CHECKING:
@@ -33,6 +33,8 @@ class Request(NamedTuple):
     timeout: float
     access: Access = "read"
     cap: Cap | None = None
+    hidden: Mapping[str, Collection[str]] = {}  # properties to take out of whole nodes and relationships
+    discreet: bool = False  # whether to withhold the server's words if it fails, since they can quote any value
 
 
 class Reply(NamedTuple):

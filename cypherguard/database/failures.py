@@ -29,6 +29,17 @@ def was_closed(error: BaseException) -> bool:
     return not isinstance(error.__cause__, TimeoutError | RecursionError)
 
 
+def withheld(error: BaseException) -> QueryFailed | None:
+    """The server may test a node before it finds it out of bounds, and its message then quotes that node's values."""
+    if not (isinstance(error, driver.Neo4jError) and ".Statement." in error.code) or is_out_of_memory(error):
+        return None
+    message = (
+        f"The query failed on a value that it met ({error.code.rpartition('.')[2]}). "
+        "Check the types that its operators and functions are given, and its divisors."
+    )
+    return QueryFailed(message, error.code)
+
+
 def translated(error: driver.GqlError, *, timeout: float, may_have_committed: bool = False) -> DatabaseError:
     if isinstance(error, driver.Neo4jError):
         return _from_server(error, timeout)

@@ -8,14 +8,17 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
+from cypherguard.database.confinement import confine, placed_in, without_reserved
 from cypherguard.database.exchange import Access, Cap, Request, Steps
 from cypherguard.database.introspection import LiveSchema
 from cypherguard.database.outcomes import Assessment, QueryResult
 from cypherguard.database.plan.planner import Planner
 from cypherguard.database.plan.tree import PlanCost
 from cypherguard.database.query_log import Attempt, QueryLog, recorded
+from cypherguard.database.tenancy import Tenancy
 from cypherguard.gate import QueryRejected, Report, validate
 from cypherguard.policy import Policy
+from cypherguard.policy.scope import Tenant
 from cypherguard.schema import GraphSchema, SchemaText
 
 Parameters = Mapping[str, Any]
@@ -45,6 +48,7 @@ class Gatekeeper:
     planner: Planner
     schema_ttl: float
     schema_timeout: float
+    tenancy: Tenancy = field(default_factory=Tenancy)
     _live: dict[Target, LiveSchema] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -72,10 +76,21 @@ class Gatekeeper:
 
     @property
     def may_write(self) -> bool:
+        if self.policy.scope or self.tenancy.pins:
+            return False
         return not (self.policy.read_only and _CHANGES.isdisjoint(self.policy.allow))
 
     def live_schema(self, target: Target) -> LiveSchema:
         return self._live.get(target) or self._live.setdefault(target, LiveSchema(self.schema_ttl, self.schema_timeout))
+
+    def known_schema(self, target: Target) -> GraphSchema | None:
+        return self.live_schema(target).last if isinstance(self.schema, str) else self.schema
+
+    def for_tenant(self, tenant: Tenant | None) -> Gatekeeper:
+        return self if tenant is None else replace(self, tenancy=self.tenancy.bound(tenant, self.policy))
+
+    def check(self, target: Target, cypher: str, parameters: Parameters | None) -> Report:
+        return _validated(cypher, self.known_schema(target), self.tenancy.applied(self.policy), parameters)
 
     def run(self, target: Target, cypher: str, parameters: Parameters | None, truncate: bool) -> Steps[QueryResult]:
         if isinstance(cypher, SchemaText):
@@ -88,11 +103,14 @@ class Gatekeeper:
         if "schema" in attempt.assessment.report.effects:  # an index changes every plan
             self.planner.forget()
             self.live_schema(target).expire()
-        return QueryResult(request.text, reply.columns, reply.rows, reply.truncated, attempt.assessment.work)
+        return QueryResult(
+            attempt.assessment.report.query, reply.columns, reply.rows, reply.truncated, attempt.assessment.work
+        )
 
     def admit(self, target: Target, attempt: Attempt, truncate: bool = False) -> Steps[Request]:
         """How the query may run. Raises `QueryRejected` if it may not."""
-        policy, parameters = self.policy, attempt.parameters
+        self.tenancy.require(self.policy)
+        policy, parameters = self.tenancy.applied(self.policy), attempt.parameters
         schema = yield from self._schema(target)
         report = _validated(attempt.query, schema, policy, parameters)
         cap = Cap(policy.max_rows, policy.max_bytes, truncate)
@@ -101,19 +119,22 @@ class Gatekeeper:
             cap = cap._replace(rows=min(policy.max_rows, policy.max_limit))
             roomier = replace(policy, max_limit=cap.rows + 1)
             limited = validate(report.query, schema, roomier, parameters).fixed(unsafe=True, codes=_LIMIT_CODES)
-            report = validate(limited, schema, roomier, parameters)
+            report = _validated(limited, schema, roomier, parameters)
         attempt.assessment = Assessment(report)
         report.raise_for_errors()
-        attempt.assessment = assessment = yield from self._planned(target, report, parameters)
+        assessment, text, given = yield from self._planned(target, report, schema, parameters)
+        attempt.assessment = assessment
         assessment.report.raise_for_errors()
-        return Request(report.query, parameters, policy.timeout, self._access(assessment), cap)
+        access = self._access(assessment)
+        return Request(text, given, policy.timeout, access, cap, policy.hidden_properties, self.policy._restricts)
 
     def assess(self, target: Target, cypher: str, parameters: Parameters | None) -> Steps[Assessment]:
+        self.tenancy.require(self.policy)
         schema = yield from self._schema(target)
-        report = _validated(cypher, schema, self.policy, parameters)
+        report = _validated(cypher, schema, self.tenancy.applied(self.policy), parameters)
         if any(finding.rule in _UNPLANNABLE for finding in report.errors):
             return Assessment(report)
-        return (yield from self._planned(target, report, parameters or {}))
+        return (yield from self._planned(target, report, schema, parameters or {}))[0]
 
     def plan_cost(self, target: Target, cypher: str, parameters: Parameters | None) -> Steps[PlanCost]:
         assessment = yield from self.assess(target, cypher, parameters)
@@ -132,9 +153,21 @@ class Gatekeeper:
             return (yield from self.live_schema(target).current())
         return self.schema
 
-    def _planned(self, target: Target, report: Report, parameters: Parameters) -> Steps[Assessment]:
-        verdict = yield from self.planner.judge(target, report, parameters, self.policy)
-        return Assessment(report.extended(verdict.findings) if verdict.findings else report, verdict.plan, verdict.work)
+    def _planned(
+        self, target: Target, report: Report, schema: GraphSchema | None, parameters: Parameters
+    ) -> Steps[tuple[Assessment, str, Parameters]]:
+        """The verdict on the caller's text, and the text and the parameters that were planned for it."""
+        policy, running = self.tenancy.applied(self.policy), report
+        if policy._restricts:
+            parameters = {**parameters, **self.tenancy.parameters(self.policy)}
+            try:
+                running = yield from confine(report, schema, policy, parameters)
+            except QueryRejected as refusal:
+                return Assessment(refusal.report), report.query, parameters
+        findings, plan, work = yield from self.planner.judge(target, running, parameters, policy)
+        if findings:
+            report = report.extended(findings if running is report else placed_in(report, findings))
+        return Assessment(report, plan, work), running.query, parameters
 
     def _access(self, assessment: Assessment) -> Access:
         effects = assessment.report.effects
@@ -155,5 +188,5 @@ def _validated(cypher: str, schema: GraphSchema | None, policy: Policy, paramete
     report = validate(cypher, schema, policy, parameters)
     if policy.cypher_version and report.ok and report.tree and report.tree.version is None:
         # The text was read in one version only, and the server's default may be the other.
-        return validate(f"CYPHER {policy.cypher_version} {cypher}", schema, policy, parameters)
-    return report
+        report = validate(f"CYPHER {policy.cypher_version} {cypher}", schema, policy, parameters)
+    return without_reserved(report, policy, parameters)

@@ -8,7 +8,8 @@ from typing import Any
 from neo4j import AsyncResult, Record, Result
 
 from cypherguard.database.errors import ResultTooLarge
-from cypherguard.database.exchange import Cap, Reply
+from cypherguard.database.exchange import Cap, Reply, Request
+from cypherguard.database.redaction import redact
 from cypherguard.database.values import to_json_value
 
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
@@ -22,10 +23,10 @@ def fetch_size(cap: Cap | None) -> int:
 class Intake:
     """The records of one result, and the same as JSON rows."""
 
-    def __init__(self, cap: Cap | None) -> None:
+    def __init__(self, request: Request) -> None:
         self.records: list[Record] = []
         self._rows: list[dict[str, Any]] = []
-        self._cap = cap
+        self._cap, self._hidden = request.cap, request.hidden
         self._bytes = 0
         self._truncated = False
 
@@ -48,6 +49,8 @@ class Intake:
         return Reply(tuple(result.keys()), self._rows, await result.consume(), self._truncated)
 
     def _accepts(self, record: Record) -> bool:
+        if self._hidden:
+            redact(record, self._hidden)
         row = dict(zip(record.keys(), map(to_json_value, record), strict=True))
         if cap := self._cap:
             self._bytes += len(_encode(row).encode())

@@ -24,7 +24,10 @@ class Assessment:
 
 @dataclass(frozen=True)
 class QueryResult:
-    """Rows of JSON values. `cypher` is the text that ran, and `truncated` says that there were more rows."""
+    """Rows of JSON values. `truncated` says that there were more.
+
+    `cypher` is the text that ran, less the conditions that access rules add: it is safe to show and to run again.
+    """
 
     cypher: str
     columns: tuple[str, ...]

@@ -13,13 +13,13 @@ from typing import Any
 import neo4j
 
 from cypherguard.database.exchange import Reply, Request
-from cypherguard.database.failures import CONNECTION_LOST, translated, was_closed
+from cypherguard.database.failures import CONNECTION_LOST, translated, was_closed, withheld
 from cypherguard.database.intake import Intake, fetch_size
 
 
 def send(driver: neo4j.Driver, target: Mapping[str, Any], request: Request) -> Reply:
     """`target` holds the session settings that choose the database and the user."""
-    parameters, intake = dict(request.parameters), Intake(request.cap)
+    parameters, intake = dict(request.parameters), Intake(request)
     with _failures(request), driver.session(**_settings(target, request)) as session:
         if request.access in ("read", "batched"):
             query = neo4j.Query(request.text, timeout=request.timeout)
@@ -43,7 +43,7 @@ def send(driver: neo4j.Driver, target: Mapping[str, Any], request: Request) -> R
 
 
 async def send_async(driver: neo4j.AsyncDriver, target: Mapping[str, Any], request: Request) -> Reply:
-    parameters, intake = dict(request.parameters), Intake(request.cap)
+    parameters, intake = dict(request.parameters), Intake(request)
     with _failures(request):
         async with driver.session(**_settings(target, request)) as session:
             if request.access in ("read", "batched"):
@@ -82,6 +82,8 @@ def _failures(request: Request) -> Iterator[None]:
     try:
         yield
     except neo4j.exceptions.GqlError as error:
+        if request.discreet and (plain := withheld(error)):
+            raise plain from None
         raise translated(error, timeout=request.timeout, may_have_committed=request.access == "batched") from error
     except (TypeError, OverflowError, UnicodeEncodeError) as error:
         raise ValueError(f"The query or one of its parameters cannot be sent to Neo4j: {error}") from error

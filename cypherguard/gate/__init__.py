@@ -2,6 +2,7 @@
 
 from cypherguard.gate.replies import extract_cypher
 from cypherguard.gate.report import QueryRejected, Report
+from cypherguard.gate.scoping import scoped
 from cypherguard.gate.validation import static_check, validate
 
-__all__ = ["QueryRejected", "Report", "extract_cypher", "static_check", "validate"]
+__all__ = ["QueryRejected", "Report", "extract_cypher", "scoped", "static_check", "validate"]

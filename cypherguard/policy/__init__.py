@@ -1,5 +1,6 @@
 """What a query may do."""
 
 from cypherguard.policy.model import ALLOWABLE, Policy
+from cypherguard.policy.scope import Scope
 
-__all__ = ["ALLOWABLE", "Policy"]
+__all__ = ["ALLOWABLE", "Policy", "Scope"]

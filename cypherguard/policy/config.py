@@ -14,6 +14,7 @@ from types import UnionType
 from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
 
 from cypherguard.policy.model import ALLOWABLE, Policy
+from cypherguard.policy.scope import Scope
 
 _APPLICATION = {"read_only": False, "allow": ALLOWABLE, "any_procedure": True, "require_limit": False}
 # Both presets set the same fields, so that either can be laid over the other.
@@ -134,6 +135,8 @@ class Config:
     def _section(self, key: str, data: dict[str, Any]) -> Section:
         policy_fields = {**PRESETS.get(data.get("preset", ""), {}), **data.get("policy", {})}
         try:
+            if "scope" in policy_fields:
+                policy_fields["scope"] = Scope(**policy_fields["scope"])
             Policy(**policy_fields)
         except (ValueError, TypeError) as error:
             raise self._error(f"{key}policy", error) from None
@@ -206,11 +209,13 @@ def _models() -> dict[str, Any]:
         for name, kind in keys.items():
             key = "schema" if name == "schema_file" else name  # BaseModel has a method of that name
             alias = AliasChoices(key, key.replace("_", "-"))
-            definitions[name] = kind, Field(... if name == "paths" else None, validation_alias=alias)
+            definitions[name] = kind, Field(... if name in ("paths", "property") else None, validation_alias=alias)
         return create_model(title, __config__=ConfigDict(extra="forbid", strict=True, defer_build=True), **definitions)
 
     hints = get_type_hints(Policy)
-    policy = model("policy", **{field.name: _toml_type(hints[field.name]) for field in fields(Policy) if field.init})
+    scope = model("scope", property=str, shared_labels=list[str])
+    kinds = {field.name: _toml_type(hints[field.name]) for field in fields(Policy) if field.init}
+    policy = model("policy", **kinds | {"scope": scope})
     shared = {
         "schema_file": str | Literal[False],
         "preset": Literal["agent", "application"],
@@ -221,7 +226,7 @@ def _models() -> dict[str, Any]:
     override = model("override", paths=list[str], **shared)
     overrides = list[override]  # type: ignore[valid-type]
     top = model("config", format_version=Literal[1], exclude=list[str], overrides=overrides, **shared)
-    return {"": top, "overrides": override, "policy": policy}
+    return {"": top, "overrides": override, "policy": policy, "scope": scope}
 
 
 def _toml_type(hint: Any) -> Any:

@@ -3,13 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, lru_cache
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from cypherguard.policy.names import NamesByOwner
+from cypherguard.policy.names import name_set as name_set
+from cypherguard.policy.scope import Scope
+
+if TYPE_CHECKING:
+    from cypherguard.schema import GraphSchema
 
 ALLOWABLE = frozenset({"schema", "admin", "load-csv", "use", "show", "terminate", "in-transactions"})
+_NAME_SETS = ("allow", "procedures", "functions", "forbidden_operators", "hidden_labels", "hidden_relationship_types")
+_NO_PROPERTIES = NamesByOwner()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,9 +42,17 @@ class Policy:
     max_bytes: int = 1_000_000
     timeout: float = 10
 
+    hidden_labels: Collection[str] = frozenset()
+    hidden_relationship_types: Collection[str] = frozenset()
+    hidden_properties: Mapping[str, Collection[str]] = _NO_PROPERTIES
+    scope: Scope | None = None
+
     def __post_init__(self) -> None:
-        for name in ("allow", "procedures", "functions", "forbidden_operators"):
+        for name in _NAME_SETS:
             object.__setattr__(self, name, name_set(name, getattr(self, name)))
+        object.__setattr__(self, "hidden_properties", NamesByOwner("hidden_properties", self.hidden_properties))
+        if not (self.scope is None or isinstance(self.scope, Scope)):
+            raise ValueError(f"scope must be a Scope or None, not {self.scope!r}")
         if unknown := set(self.allow) - ALLOWABLE:
             raise ValueError(f"allow takes {', '.join(sorted(ALLOWABLE))}; not {', '.join(sorted(unknown))}")
         if self.cypher_version not in (None, 5, 25):
@@ -60,6 +77,23 @@ class Policy:
 
         return load_policy(path, file)
 
+    def visible(self, schema: GraphSchema) -> GraphSchema:
+        """`schema` without what this policy hides: the one to show. `validate()` proves more from the whole one."""
+        return _visible(self, schema, schema._models) if self._hides else schema
+
+    @cached_property
+    def _hides(self) -> bool:
+        return bool(self.hidden_labels or self.hidden_relationship_types or self.hidden_properties)
+
+    @cached_property
+    def _scopes(self) -> dict[str, Scope]:
+        """Each scope, by the parameter that holds its value."""
+        return {Scope.parameter: self.scope} if self.scope else {}
+
+    @cached_property
+    def _restricts(self) -> bool:
+        return self._hides or bool(self._scopes)
+
     def __hash__(self) -> int:
         return self._hash
 
@@ -72,9 +106,11 @@ class Policy:
         return hash(tuple(self.__getstate__().values()))
 
 
-def name_set(field: str, names: Collection[str]) -> frozenset[str]:
-    """`names` as a set. A lone string is refused: it would become a set of letters."""
-    found = None if isinstance(names, str) else frozenset(names)
-    if found is None or not all(isinstance(name, str) for name in found):
-        raise ValueError(f"{field} must be a collection of names, not {names!r}")
-    return found
+@lru_cache(maxsize=64)
+def _visible(policy: Policy, schema: GraphSchema, _models: object) -> GraphSchema:
+    """`_models` is part of the key, since equal schemas can come from different classes."""
+    return schema.without(
+        labels=policy.hidden_labels,
+        relationship_types=policy.hidden_relationship_types,
+        properties=policy.hidden_properties,
+    )

@@ -1,5 +1,6 @@
 """The rules, one a file. A rule's docstring is its manual page."""
 
+from cypherguard.rules.access import AccessRule
 from cypherguard.rules.base import Context, Rule
 from cypherguard.rules.limit import LimitRule
 from cypherguard.rules.procedure import ProcedureRule
@@ -8,6 +9,14 @@ from cypherguard.rules.schema import SchemaRule
 from cypherguard.rules.semantic import SemanticRule
 from cypherguard.rules.syntax import SyntaxRule
 
-RULES: tuple[type[Rule], ...] = (SyntaxRule, SemanticRule, ReadOnlyRule, ProcedureRule, SchemaRule, LimitRule)
+RULES: tuple[type[Rule], ...] = (
+    SyntaxRule,
+    SemanticRule,
+    ReadOnlyRule,
+    ProcedureRule,
+    SchemaRule,
+    LimitRule,
+    AccessRule,
+)
 
 __all__ = ["RULES", "Context", "Rule"]

@@ -16,6 +16,7 @@ from cypherguard.syntax import Source, walk
 from cypherguard.syntax.nodes import Node, Statement
 
 if TYPE_CHECKING:
+    from cypherguard.analysis.access.review import Review
     from cypherguard.schema import GraphSchema
 
 MAX_PER_CODE = 100
@@ -58,8 +59,19 @@ class Context:
 
     @cached_property
     def inference(self) -> Inference | None:
-        """The labels that each entity can have. None without a schema."""
-        return None if self.schema is None else Inference(self.facts, index_of(self.schema), self.parameters)
+        """The labels that each entity can have. None without a schema. It knows nothing that the policy hides."""
+        if self.schema is None:
+            return None
+        schema = self.policy.visible(self.schema) if self.policy._hides else self.schema
+        return Inference(self.facts, index_of(schema), self.parameters)
+
+    @cached_property
+    def _access(self) -> Review:
+        from cypherguard.analysis.access.review import AS_IT_STANDS, GUARDED, Review
+        from cypherguard.policy.guarded import GuardedPolicy
+
+        handling = GUARDED if isinstance(self.policy, GuardedPolicy) else AS_IT_STANDS
+        return Review(self.tree, self.facts, self.schema, self.policy, handling)
 
     def error(
         self, at: Node | tuple[int, int], code: str, message: str, hint: str | None = None, fix: Fix | None = None

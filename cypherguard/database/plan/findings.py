@@ -68,7 +68,7 @@ def unpermitted(report: Report, plan: Plan, policy: Policy) -> Iterator[Diagnost
 def banned(report: Report, plan: Plan, policy: Policy) -> Iterator[Diagnostic]:
     if policy.strict_plan:
         for each in {each.operator: each for each in plan.walk() if _is_forbidden(each, policy)}.values():
-            message = f"The plan has {_named(each)}, estimated at {rounded(each.estimated_rows)} rows."
+            message = f"The plan has {_named(each, policy)}, estimated at {rounded(each.estimated_rows)} rows."
             yield finding(report, "forbidden-operator", f"{message} The policy forbids it.", _advice(each))
 
 
@@ -82,7 +82,7 @@ def excessive(report: Report, expenses: Sequence[Expense], policy: Policy) -> It
     code = "forbidden-operator" if culprits else "over-budget"
     overall = f"The query would process about {rounded(total)} rows, and the budget is {budget:,}."
     if worst.operator:
-        message = f"{overall} {_named(worst.operator)} accounts for {rounded(worst.work)}."
+        message = f"{overall} {_named(worst.operator, policy)} accounts for {rounded(worst.work)}."
         hint = f"{_advice(worst.operator)} A LIMIT does not stop the work below a filter, a sort or an aggregation."
     else:
         message = f"{overall} This expression accounts for {rounded(worst.work)}."
@@ -106,8 +106,9 @@ def _is_forbidden(operator: Plan, policy: Policy) -> bool:
     return kind(operator) in policy.forbidden_operators or operator.operator in policy.forbidden_operators
 
 
-def _named(operator: Plan) -> str:
-    text = " ".join(operator.details.split())
+def _named(operator: Plan, policy: Policy) -> str:
+    """Under access rules, the details are those of the rewritten text, which names what is hidden."""
+    text = "" if policy._restricts else " ".join(operator.details.split())
     return f"{operator.operator} [{text if len(text) <= 80 else text[:79] + '…'}]" if text else operator.operator
 
 

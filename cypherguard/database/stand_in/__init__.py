@@ -12,6 +12,7 @@ from cypherguard.database.stand_in.async_driver import GuardedAsyncDriver
 from cypherguard.database.stand_in.checkpoint import Checkpoint
 from cypherguard.database.stand_in.driver import GuardedDriver
 from cypherguard.policy import Policy
+from cypherguard.policy.scope import Tenant
 
 
 @overload
@@ -20,6 +21,7 @@ def guard(
     schema: SchemaChoice = ...,
     policy: Policy | None = ...,
     *,
+    tenant: Tenant | None = ...,
     trusted: Collection[str] = ...,
     log: LogChoice = ...,
     plan_ttl: float = ...,
@@ -32,6 +34,7 @@ def guard(
     schema: SchemaChoice = ...,
     policy: Policy | None = ...,
     *,
+    tenant: Tenant | None = ...,
     trusted: Collection[str] = ...,
     log: LogChoice = ...,
     plan_ttl: float = ...,
@@ -43,6 +46,7 @@ def guard(
     schema: SchemaChoice = None,
     policy: Policy | None = None,
     *,
+    tenant: Tenant | None = None,
     trusted: Collection[str] = (),
     log: LogChoice = None,
     plan_ttl: float = 60,
@@ -51,13 +55,15 @@ def guard(
 ) -> neo4j.Driver | neo4j.AsyncDriver:
     """A driver like `driver`, whose `execute_query`, sessions and transactions run only what passes the gate.
 
-    `trusted` holds the exact texts of a library's own queries, which skip the rules and the caps.
+    `trusted` holds the exact texts of a library's own queries, which skip the rules, the scope and the caps.
+    A policy with a scope needs `tenant`.
     """
     if isinstance(trusted, str) or not all(isinstance(text, str) for text in trusted):
         raise ValueError("trusted must be a collection of query texts")
     if not isinstance(driver, neo4j.Driver | neo4j.AsyncDriver):
         raise ValueError(f"guard() takes a neo4j driver, not {type(driver).__name__}")
-    gate = Gatekeeper.create(schema, policy, log, plan_ttl, schema_ttl, schema_timeout)
+    gate = Gatekeeper.create(schema, policy, log, plan_ttl, schema_ttl, schema_timeout).for_tenant(tenant)
+    gate.tenancy.require(gate.policy)
     checkpoint = Checkpoint(gate, frozenset(trusted))
     if isinstance(driver, neo4j.AsyncDriver):
         return GuardedAsyncDriver(driver, checkpoint)

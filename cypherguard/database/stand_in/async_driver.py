@@ -189,7 +189,7 @@ class GuardedAsyncTransaction(_Runs, neo4j.AsyncTransaction):
 
 async def _held(result: neo4j.AsyncResult, request: Request, attempt: Attempt) -> AsyncHeldResult:
     try:
-        records = (await Intake(request.cap).read_async(result)).records
+        records = (await Intake(request).read_async(result)).records
     except ResultTooLarge:
         await result.consume()  # or the session's next query would first buffer all the rest
         raise

@@ -12,7 +12,7 @@ import neo4j
 
 from cypherguard.database.errors import DatabaseError
 from cypherguard.database.exchange import Cap, Request, Steps
-from cypherguard.database.failures import is_out_of_memory, translated
+from cypherguard.database.failures import is_out_of_memory, translated, withheld
 from cypherguard.database.gatekeeper import Gatekeeper, Target, attempt_at
 from cypherguard.database.intake import fetch_size
 from cypherguard.database.query_log import Attempt, recorded
@@ -58,6 +58,10 @@ class Checkpoint:
         with recorded(self.gate.log, attempt_at(self._target, text, parameters)) as attempt:
             try:
                 yield attempt
+            except neo4j.exceptions.Neo4jError as error:
+                if self.gate.policy._restricts and not attempt.trusted and (plain := withheld(error)):
+                    raise plain from None
+                raise
             except DatabaseError as error:
                 cause = error.__cause__
                 if isinstance(cause, neo4j.exceptions.GqlError) and not is_out_of_memory(cause):
@@ -69,7 +73,8 @@ class Checkpoint:
             return (yield from self.gate.admit(self._target, attempt))
         attempt.trusted = True
         access: Any = "batched" if self.gate.may_write else "read"
-        return Request(attempt.query, attempt.parameters, self.gate.policy.timeout, access)
+        policy = self.gate.policy
+        return Request(attempt.query, attempt.parameters, policy.timeout, access, hidden=policy.hidden_properties)
 
     @contextmanager
     def not_repeated_for_memory(self) -> Iterator[None]:

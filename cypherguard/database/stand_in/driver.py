@@ -181,7 +181,7 @@ class GuardedTransaction(_Runs, neo4j.Transaction):
 
 def _held(result: neo4j.Result, request: Request, attempt: Attempt) -> HeldResult:
     try:
-        records = Intake(request.cap).read(result).records
+        records = Intake(request).read(result).records
     except ResultTooLarge:
         result.consume()  # or the session's next query would first buffer all the rest
         raise

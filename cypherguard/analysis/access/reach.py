@@ -1,0 +1,78 @@
+"""What no rewrite can confine, and the hidden labels and types that a query names."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+
+from cypherguard.analysis import catalog
+from cypherguard.analysis.access.indexes import hit_column, index_uses
+from cypherguard.analysis.access.refusals import Refusal
+from cypherguard.analysis.facts import Facts
+from cypherguard.policy import Policy, Scope
+from cypherguard.syntax import nodes as n
+from cypherguard.syntax import shown, walk
+
+
+def unconfinable(tree: n.Statement, policy: Policy, guards: Collection[int]) -> Iterator[Refusal]:
+    code, fault = ("unscopable", "cannot be kept in scope") if policy._scopes else ("opaque", "could show hidden data")
+    harmless = ("read",) if policy._scopes else ("read", "write", "load-csv", "in-transactions")
+    if tree.mode == "PROFILE":
+        yield Refusal(tree, code, f"PROFILE counts the rows that it discards, so it {fault}.", "Leave it out.")
+    for node in walk(tree):
+        if isinstance(node, n.Clause | n.InTransactions) and node.effect not in harmless:
+            what = "A write" if node.effect == "write" else "This clause"
+            yield Refusal(node, code, f"{what} {fault}.", "Only read the graph, with MATCH.")
+        elif isinstance(node, n.ProcedureCall) and hit_column(node):
+            if node.optional:
+                hint = "Put a plain CALL inside OPTIONAL CALL (...) { ... }."
+                yield Refusal(node, code, f"An OPTIONAL CALL of an index {fault}.", hint)
+        elif isinstance(node, n.ProcedureCall | n.FunctionCall) and _sees_the_graph(node):
+            message = f"{shown('.'.join(node.name), 80)} can read the graph by itself, so it {fault}."
+            yield Refusal(node, code, message, "Use MATCH and built-in functions.")
+        elif isinstance(node, n.Parameter) and policy._scopes and is_reserved(node.name) and id(node) not in guards:
+            yield reserved(node, node.name)
+
+
+def is_reserved(name: object) -> bool:
+    return isinstance(name, str) and name.startswith(Scope.parameter)
+
+
+def reserved(syntax: n.Node, name: str) -> Refusal:
+    return Refusal(syntax, "reserved-parameter", f"The parameter name {shown(name)} is reserved.", "Use another name.")
+
+
+def named(facts: Facts, policy: Policy, guards: Collection[int]) -> Iterator[Refusal]:
+    for syntax, on_node in facts.labels:
+        labels = () if on_node is False else policy.hidden_labels
+        types = () if on_node else policy.hidden_relationship_types
+        if isinstance(syntax, n.DynamicLabel):
+            if labels or types:
+                message = "A dynamic label or type could name something that is not available."
+                yield Refusal(syntax, "dynamic-label", message, "Write the name itself, without $(...).")
+        elif id(syntax) not in guards and (syntax.name in labels or syntax.name in types):
+            code, kind = ("hidden-label", "label") if syntax.name in labels else ("hidden-type", "relationship type")
+            message = f"The {kind} {shown(syntax.name)} is not available."
+            yield Refusal(syntax, code, message, f"Use only the {kind}s in the schema.")
+
+
+def unknown_indexes(tree: n.Statement, policy: Policy, will_be_looked_up: bool) -> Iterator[Refusal]:
+    """Only the server knows what an index covers."""
+    for use in index_uses(tree) if policy._hides else ():
+        if use.on_nodes and not (policy.hidden_labels or policy.hidden_properties):
+            continue
+        if not will_be_looked_up:
+            message = "This index could cover data that is not available."
+            yield Refusal(use.syntax, "hidden-index", message, "Use MATCH with a label, and filter in WHERE.")
+        elif not isinstance(use.name, n.StringLiteral | n.Parameter):
+            message = "The name of this index is computed, so it could be one that is not available."
+            yield Refusal(use.syntax, "hidden-index", message, "Give the name as a string.")
+
+
+def _sees_the_graph(call: n.ProcedureCall | n.FunctionCall) -> bool:
+    name = ".".join(call.name)
+    if any("." in part for part in call.name):
+        return True
+    if isinstance(call, n.FunctionCall) and (built_in := catalog.function(name, 25) or catalog.function(name, 5)):
+        return built_in.risk != "harmless" or name.lower().startswith(("graph.", "db."))
+    # A plug-in function has a namespace, and the semantic rule reports any other unknown one.
+    return (isinstance(call, n.ProcedureCall) or len(call.name) > 1) and catalog.reads_graph(name)

@@ -1,0 +1,56 @@
+"""Everything that speaks against a query under one policy."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from cypherguard.analysis.access import reach
+from cypherguard.analysis.access.coverage import Coverage
+from cypherguard.analysis.access.flow import Flow
+from cypherguard.analysis.access.refusals import Refusal
+from cypherguard.analysis.access.secrets import Secrets
+from cypherguard.analysis.facts import Facts
+from cypherguard.policy import Policy
+from cypherguard.syntax import nodes as n
+
+if TYPE_CHECKING:
+    from cypherguard.schema import GraphSchema
+
+
+class Handling(NamedTuple):
+    """What will be done for the query: its text rewritten, and its results redacted and its indexes looked up."""
+
+    rewritten: bool
+    by_database: bool
+
+
+AS_IT_STANDS, REWRITTEN, GUARDED = Handling(False, False), Handling(True, False), Handling(True, True)
+
+
+class Review:
+    """`guards` holds the ids of the nodes in the conditions that an earlier rewrite left in the text."""
+
+    def __init__(
+        self, tree: n.Statement, facts: Facts, schema: GraphSchema | None, policy: Policy, handling: Handling
+    ) -> None:
+        self.guards: set[int] = set()
+        self.refusals: list[Refusal] = []
+        if not handling.rewritten:
+            coverage = Coverage(tree, policy)
+            self.guards = coverage.guards
+            hint = "Run the query through a guarded database, or rewrite it with scoped()."
+            message = "This can match another tenant's nodes."
+            self.refusals += (Refusal(place, "unscoped", message, hint) for place in coverage.open)
+        self.refusals += reach.unconfinable(tree, policy, self.guards)
+        if policy._hides:
+            self.refusals += reach.named(facts, policy, self.guards)
+            self.refusals += reach.unknown_indexes(tree, policy, handling.by_database)
+            flow = Flow(Secrets(policy, schema, handling.rewritten))
+            flow.guards = self.guards
+            flow.statement(tree, handling.by_database)
+            self.refusals += flow.secrets.refusals
+        self._refused = {id(each.syntax) for each in self.refusals}
+
+    def accounts_for(self, name: n.Node) -> bool:
+        """Whether a name that the visible schema lacks is refused here, or is part of a guard."""
+        return id(name) in self.guards or id(name) in self._refused

@@ -1,0 +1,69 @@
+"""From a query that has passed the access rule to the text that runs, and from that text's findings back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from cypherguard.analysis.access.indexes import index_uses
+from cypherguard.analysis.access.reach import is_reserved, reserved
+from cypherguard.analysis.access.refusals import Refusal
+from cypherguard.analysis.access.secrets import Secrets
+from cypherguard.database.exchange import Request, Steps
+from cypherguard.diagnostics import Diagnostic
+from cypherguard.gate import QueryRejected, Report
+from cypherguard.gate.scoping import IndexExclusion, confined, refused
+from cypherguard.policy import Policy
+from cypherguard.schema import GraphSchema
+from cypherguard.syntax import Source
+from cypherguard.syntax import nodes as n
+
+_INDEXES = "SHOW INDEXES YIELD name, entityType, labelsOrTypes, properties"
+
+
+def without_reserved(report: Report, policy: Policy, parameters: Mapping[str, Any] | None) -> Report:
+    """`report`, refused if a parameter would pass for the tenant. The rule sees only those that the text names."""
+    if not (policy._scopes and report.tree and parameters):
+        return report
+    taken = [name for name in parameters if is_reserved(name) and name not in report.parameters]
+    return refused(report, [reserved(report.tree.query, name) for name in taken]) if taken else report
+
+
+def confine(report: Report, schema: GraphSchema | None, policy: Policy, parameters: Mapping[str, Any]) -> Steps[Report]:
+    """The report on the rewritten text. Raises `QueryRejected` with the report on the caller's."""
+    assert report.tree
+    exclusions = []
+    if policy._hides and (uses := index_uses(report.tree)):
+        # Asked each time, since an index can be made anew under its old name.
+        known = {row["name"]: row for row in (yield Request(_INDEXES, {}, policy.timeout)).rows}
+        secrets = Secrets(policy, schema, True)
+        for position, use in enumerate(uses):
+            name = parameters.get(use.name.name) if isinstance(use.name, n.Parameter) else None
+            name = use.name.value if isinstance(use.name, n.StringLiteral) else name
+            absent = _to_exclude(known.get(name) if isinstance(name, str) else None, secrets)
+            if absent is None:
+                message, hint = "No index of this name is available.", "Use MATCH with a label, and filter in WHERE."
+                raise QueryRejected(refused(report, [Refusal(use.syntax, "hidden-index", message, hint)]))
+            exclusions += [IndexExclusion(position, absent)] if absent else []
+    return confined(report, schema, policy, parameters, tuple(exclusions))
+
+
+def placed_in(report: Report, findings: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """Findings on the rewritten text, moved to the whole of the caller's."""
+    assert report.tree
+    span = Source(report.query).span(report.tree.query.start, report.tree.query.end)
+    return [finding._replace(span=span) for finding in findings]
+
+
+def _to_exclude(index: Mapping[str, Any] | None, secrets: Secrets) -> frozenset[str] | None:
+    """The labels under which a property of the index is hidden, or None if the index cannot be used at all."""
+    if index is None:
+        return None
+    policy, of_nodes = secrets.policy, index["entityType"] == "NODE"
+    names = frozenset(index["labelsOrTypes"] or ())
+    owners = frozenset(owner for key in index["properties"] or () for owner in secrets.owners(of_nodes, key))
+    if not names.isdisjoint(policy.hidden_labels if of_nodes else policy.hidden_relationship_types):
+        return None
+    if owners & (secrets.beside(names) if of_nodes else names):
+        return None
+    return owners if of_nodes else frozenset()
