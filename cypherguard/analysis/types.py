@@ -31,6 +31,8 @@ STORABLE = EVERYTHING & ~(MAP | ENTITY | PATH)
 PRINTABLE = STORABLE & ~LIST
 KEYED = MAP | ENTITY | POINT | DURATION | INSTANT
 
+_MOST_FIELDS = 16
+
 
 class Type:
     """The kinds that a value can have, and what is known of its contents.
@@ -69,8 +71,8 @@ def list_of(item: Type) -> Type:
     return Type(LIST, None, item)
 
 
-def either(options: Sequence[Type]) -> Type:
-    """A value that is one of several."""
+def either(options: Sequence[Type], depth: int = 2) -> Type:
+    """A value that is one of several. Contents are merged to a small `depth`, since types can share parts."""
     known = [option for option in dict.fromkeys(options) if option is not NULL]
     if len(known) < 2:
         return ANY if not known else known[0].loosened() if NULL in options else known[0]
@@ -82,11 +84,11 @@ def either(options: Sequence[Type]) -> Type:
     entity = None
     if len(entities) == len(known) and not maps and len({entity.is_node for entity in entities}) == 1:
         entity = Entity(entities[0].is_node, options=tuple(entities))
-    item = either(items) if len(items) == len(known) else None
+    item = either(items, depth - 1) if depth and len(items) == len(known) else None
     fields = None
-    if len(maps) == len(known):
+    if depth and len(maps) == len(known) and len(maps[0]) <= _MOST_FIELDS:
         shared = [key for key in maps[0] if all(key in other for other in maps)]
-        fields = {key: either([other[key] for other in maps]).loosened() for key in shared}
+        fields = {key: either([other[key] for other in maps], depth - 1).loosened() for key in shared}
     return Type(EVERYTHING if NULL in options else common, entity, item, fields)
 
 

@@ -17,7 +17,7 @@ from cypherguard.rules import RULES, Context, Rule
 from cypherguard.rules.base import run_rules
 from cypherguard.syntax import Source
 from cypherguard.syntax.errors import Fault, Malformed
-from cypherguard.syntax.limits import too_deep, with_headroom
+from cypherguard.syntax.limits import too_deep, with_room_for
 from cypherguard.syntax.reading import Reading, readings
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def _judge(
     source = Source(query)
     read: tuple[Reading, ...] = ()
     try:
-        read, found = with_headroom(_check, source, schema, policy, parameters, _BUILT_IN + rules)
+        read, found = with_room_for(query, _check, source, schema, policy, parameters, _BUILT_IN + rules)
     except Malformed as error:
         found = [_syntax_error(source, error.fault)]
     except RecursionError:

@@ -36,5 +36,6 @@ class SyntaxRule(Rule):
         "ambiguous-text": "One version reads a keyword where the other reads part of a name.",
         "too-long": "The statement is over the limit on length.",
         "too-deep": "The statement is over the limit on nesting.",
+        "too-complex": "Checking it would take more than linear time.",
         "internal-error": "The check itself failed, so the query is refused.",
     }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 import threading
 from collections.abc import Callable
@@ -18,9 +19,15 @@ TOO_LONG = Fault(
 
 # The parser and the analysis take up to about twenty frames for each level of nesting.
 _FRAMES = 20 * MAX_DEPTH
+_MANY_BRACKETS = 100
+_LARGE = 10_000
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+
+def too_complex() -> Fault:
+    return Fault("too-complex", "The statement takes too much work to check for its length.", 0, 1, "Split it up.")
 
 
 def too_deep(start: int = 0, end: int = 1) -> Fault:
@@ -60,3 +67,21 @@ def with_headroom(work: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
         pass
     with _HEADROOM:
         return work(*args, **kwargs)
+
+
+def with_room_for(text: str, work: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+    """Like `with_headroom`, but a large text is not worked through twice, nor scanned by the garbage collector.
+
+    A tree has no cycles, and scanning it again and again while it grows makes time grow faster than its size.
+    """
+    if len(text) < 2 * _MANY_BRACKETS or (len(text) < _LARGE and sum(map(text.count, "([{")) < _MANY_BRACKETS):
+        return with_headroom(work, *args, **kwargs)
+    pause = gc.isenabled()
+    if pause:
+        gc.disable()
+    try:
+        with _HEADROOM:
+            return work(*args, **kwargs)
+    finally:
+        if pause:
+            gc.enable()

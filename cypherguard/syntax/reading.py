@@ -9,7 +9,7 @@ from cypherguard.syntax.builder import build
 from cypherguard.syntax.diagnosis import diagnose
 from cypherguard.syntax.errors import CypherSyntaxError, Fault, Malformed, Mismatch
 from cypherguard.syntax.generated.CypherParser import CypherParser as T
-from cypherguard.syntax.limits import MAX_LENGTH, TOO_LONG, too_deep, with_headroom
+from cypherguard.syntax.limits import MAX_LENGTH, TOO_LONG, too_deep, with_room_for
 from cypherguard.syntax.nodes import Statement
 from cypherguard.syntax.parser import trace_statement
 from cypherguard.syntax.source import Source
@@ -50,7 +50,7 @@ def readings(text: str, version: int | None) -> list[Reading]:
     if len(text) > MAX_LENGTH:
         raise Malformed(TOO_LONG)
     try:
-        return with_headroom(_readings, text, version)
+        return with_room_for(text, _readings, text, version)
     except RecursionError:
         raise Malformed(too_deep()) from None
 

@@ -219,7 +219,8 @@ def main():
         totals = microseconds(checkers, written_by_models[WARM_UP : WARM_UP + TIMED])
         valid, writes, reads = accuracy_sets(labelled)
         print(
-            f"| | first seen, µs | repeated, µs | parsed of {len(valid)} | writes passed of {len(writes)} | reads refused of {len(reads)} |"
+            f"| | first seen, µs | repeated, µs | parsed of {len(valid)} "
+            f"| writes passed of {len(writes)} | reads refused of {len(reads)} |"
         )
         print("|---|--:|--:|--:|--:|--:|")
         for name, _, parses, passes in checkers:
@@ -231,9 +232,7 @@ def main():
             )
     first, again = totals["cypherguard"]
     for name, (their_first, their_again) in list(totals.items())[1:]:
-        print(
-            f"{name} takes {their_first / first:.3g} times as long first seen, and {their_again / again:.3g} times repeated"
-        )
+        print(f"{name}: {their_first / first:.3g} times our time first seen, {their_again / again:.3g} times repeated")
     if args.chart:
         draw(totals, args.chart)
 

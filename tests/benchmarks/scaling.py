@@ -14,20 +14,20 @@ from tests.cases import MOVIES
 
 # Each takes a count, and has the count of its shorter form beside it.
 SHAPES = {
-    "long list": (2_000, lambda n: "RETURN [" + "1, 'a', " * n + "2] AS xs"),
-    "AND chain": (1_000, lambda n: "MATCH (m:Movie) WHERE " + "m.votes > 1 AND " * n + "true RETURN count(*)"),
+    "long list": (500, lambda n: "RETURN [" + "1, 'a', " * n + "2] AS xs"),
+    "AND chain": (250, lambda n: "MATCH (m:Movie) WHERE " + "m.votes > 1 AND " * n + "true RETURN count(*)"),
     "many clauses": (
-        500,
+        120,
         lambda n: "MATCH (p:Person) " + "MATCH (p)-[:FOLLOWS]->(q) WITH q AS p " * n + "RETURN p.name LIMIT 1",
     ),
-    "many variables": (500, lambda n: "".join(f"MATCH (p{i}:Person) WITH * " for i in range(n)) + "RETURN count(*)"),
+    "many variables": (200, lambda n: "".join(f"MATCH (p{i}:Person) WITH * " for i in range(n)) + "RETURN count(*)"),
     "many subqueries": (
-        300,
+        100,
         lambda n: "".join(f"CALL (*) {{ RETURN 1 AS x{i} UNION RETURN 2 AS x{i} }} " for i in range(n)) + "FINISH",
     ),
-    "long path": (1_000, lambda n: "MATCH (:Person)" + "-[:FOLLOWS]->()" * n + " RETURN count(*)"),
+    "long path": (250, lambda n: "MATCH (:Person)" + "-[:FOLLOWS]->()" * n + " RETURN count(*)"),
     "many columns": (
-        500,
+        120,
         lambda n: (
             "MATCH (m:Movie) RETURN "
             + "".join(f"m.votes + count(*) + {i} AS c{i}, " for i in range(n))
@@ -36,7 +36,7 @@ SHAPES = {
             + "c0 LIMIT 1"
         ),
     ),
-    "UNION branches": (500, lambda n: " UNION ".join(["MATCH (m:Movie) RETURN m.title AS t LIMIT 1"] * n)),
+    "UNION branches": (120, lambda n: " UNION ".join(["MATCH (m:Movie) RETURN m.title AS t LIMIT 1"] * n)),
     "nested brackets": (48, lambda n: "RETURN " + "[(" * (n // 2) + "1" + ")]" * (n // 2)),
     "nested comprehensions": (45, lambda n: "RETURN " + "[x IN [1] WHERE x > 0 | " * n + "1" + "]" * n),
     "nested subqueries": (

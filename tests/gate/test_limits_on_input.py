@@ -75,6 +75,16 @@ def test_long_is_not_deep(query):
     assert parse(report.tree.to_cypher()) == report.tree
 
 
+def test_types_that_share_parts_do_not_blow_up():
+    step = "WITH {a: x, b: x} AS x, {a: y, b: y} AS y "
+    assert validate("WITH 1 AS x, 2 AS y " + step * 200 + "RETURN [x, y] AS both").ok
+
+
+def test_work_that_would_be_quadratic_is_refused():
+    query = "RETURN " + ", ".join(f"1 AS x{i}" for i in range(2_000)) + " NEXT " + " UNION ".join(["RETURN *"] * 2_000)
+    assert [found.code for found in validate(query).diagnostics] == ["too-complex"]
+
+
 def test_too_long():
     assert [found.code for found in validate("RETURN 1" + " " * MAX_LENGTH).diagnostics] == ["too-long"]
 

@@ -13,6 +13,8 @@ from cypherguard.analysis.spelling import near_misses
 from cypherguard.analysis.types import Type
 from cypherguard.syntax import Edit, shown
 from cypherguard.syntax import nodes as n
+from cypherguard.syntax.errors import Malformed
+from cypherguard.syntax.limits import too_complex
 
 MAX_PROBLEMS = 100
 
@@ -41,7 +43,9 @@ class Analyzer:
             tuple[n.LabelExpression, bool]
         ] = []  # of this clause: compound ones, and if colons join
         self.expression_depth = 0  # how many subquery expressions enclose this place
+        self.call_depth = 0  # and how many CALL subqueries
         self.in_aggregate = False
+        self._budget = 20 * len(text) + 1_000_000
 
     @property
     def full(self) -> bool:
@@ -53,6 +57,16 @@ class Analyzer:
     ) -> None:
         if not self.full:
             self.facts.problems.append(Problem(code, message, node, hint, edits))
+
+    def spend(self, steps: int) -> None:
+        """Count work that one short piece of text can cause again and again, so that the whole stays linear."""
+        self._budget -= steps
+        if self._budget < 0:
+            raise Malformed(too_complex())
+
+    def note_dropped(self, scope: Scope) -> None:
+        if len(self.seen) < 1_000:  # only for hints
+            self.seen.update(scope.names)
 
     def quote(self, node: n.Node) -> str:
         return shown(self.text[node.start : min(node.end, node.start + 41)])

@@ -162,6 +162,7 @@ def _unknown(an: Analyzer, node: n.FunctionCall) -> None:
         return
     name = node.name[0]
     if modern := _RENAMED.get(name.lower()):
+        an.spend(node.end - node.start)
         edits = call_edits(an.text, node, f"{modern}(")
         an.problem("removed-syntax", node, f"Neo4j no longer has {name}().", f"Write {modern}().", edits)
         return
@@ -179,6 +180,7 @@ def _exists(an: Analyzer, node: n.FunctionCall, scope: Scope, as_condition: bool
     if not isinstance(argument, (n.Property, n.Subscript)):
         an.problem("wrong-arguments", node, "exists() takes a pattern.", "Test a value with IS NOT NULL.")
     elif not an.full:
+        an.spend(node.end - node.start)
         edits = call_edits(an.text, node, *(("", " IS NOT NULL") if as_condition else ("(", " IS NOT NULL)")))
         an.problem("removed-syntax", node, "Neo4j 5 removed exists() on a property.", "Write IS NOT NULL.", edits)
     return t.A_BOOLEAN
@@ -189,6 +191,7 @@ def _counts_pattern(an: Analyzer, node: n.FunctionCall, scope: Scope) -> bool:
     if not isinstance(argument, n.PatternExpression) or argument.pattern.shortest:
         return False
     if not an.full:
+        an.spend(node.end - node.start)
         message = f"Neo4j 5 removed {node.name[0].lower()}() on a pattern."
         an.problem(
             "removed-syntax", node, message, "Write COUNT { pattern }.", call_edits(an.text, node, "COUNT { ", " }")

@@ -81,6 +81,7 @@ def map_projection(an: Analyzer, node: n.MapProjection, scope: Scope) -> Type:
             fields[item.key] = lookup(an, subject, item.key, item).loosened()
         else:
             entity = subject.entity
+            an.spend(len(fields) + len(subject.fields or ()))
             fields = {**(subject.fields or {}), **fields}
     return Type(t.MAP, entity, fields=fields)
 

@@ -13,11 +13,11 @@ from cypherguard.syntax import nodes as n
 Uses = list[tuple[n.Variable, Scope]]
 
 
-class _Known:
+class Known:
     """Expressions whose value is the same throughout a group."""
 
     def __init__(self, an: Analyzer, expressions: Iterable[n.Expression]) -> None:
-        self.text = an.text
+        self.an = an
         self.expressions = list(expressions)
         self.classes = {type(expression) for expression in self.expressions}
         self.spellings = {an.text[expression.start : expression.end] for expression in self.expressions}
@@ -26,7 +26,8 @@ class _Known:
     def __call__(self, node: n.Node) -> bool:
         if type(node) not in self.classes:
             return False
-        if self.text[node.start : node.end] in self.spellings:
+        self.an.spend(5 * (node.end - node.start))
+        if self.an.text[node.start : node.end] in self.spellings:
             return True
         if self.trees is None:
             self.trees = {transform(expression, _lowered) for expression in self.expressions}
@@ -37,7 +38,7 @@ def _lowered(node: n.Node) -> n.Node:
     return node.replace(name=tuple(part.lower() for part in node.name)) if isinstance(node, n.FunctionCall) else node
 
 
-def _uncovered(root: n.Node, suspects: Iterable[n.Node], exempt: Iterable[n.Node], covers: _Known) -> Iterator[n.Node]:
+def _uncovered(root: n.Node, suspects: Iterable[n.Node], exempt: Iterable[n.Node], covers: Known) -> Iterator[n.Node]:
     """The suspects that are not in an exempt or a known expression."""
     wanted = {id(suspect) for suspect in suspects}
     skipped = {id(node) for node in exempt}
@@ -78,9 +79,9 @@ def check_grouping(
             an.value(key, Scope(scope, columns))
         aliases = {key.name for key in stated if isinstance(key, n.Variable)}
         keys = [*stated, *(item.expression for item in plain if item.alias and item.alias.name in aliases)]
-        whole = _Known(an, keys)
+        whole = Known(an, keys)
         mixed = [entry for entry in items if not whole(entry[0].expression)]
-    simple = _Known(an, (key for key in keys if type(key.subject if type(key) is n.Property else key) is n.Variable))
+    simple = Known(an, (key for key in keys if type(key.subject if type(key) is n.Property else key) is n.Variable))
     for item, aggregates, uses in mixed:
         suspects = [variable for variable, owner in uses if owner is scope and not scope.is_outer(variable.name)]
         for variable in _uncovered(item.expression, suspects, aggregates, simple):
@@ -89,9 +90,14 @@ def check_grouping(
             break
 
 
+def projected_by(an: Analyzer, clause: n.Projection) -> Known:
+    keys = (clause.group_by and clause.group_by.keys) or ()
+    return Known(an, (*(item.expression for item in clause.items), *keys))
+
+
 def check_after_grouping(
     an: Analyzer,
-    clause: n.Projection,
+    projected: Known,
     value: n.Expression,
     both: Scope,
     old: list[n.Variable],
@@ -99,8 +105,6 @@ def check_after_grouping(
 ) -> None:
     """ORDER BY and WHERE may repeat what was projected. Cypher 25 also lets them aggregate anew."""
     assert both.parent is not None
-    keys = (clause.group_by and clause.group_by.keys) or ()
-    projected = _Known(an, (*(item.expression for item in clause.items), *keys))
     suspects = [*(variable for variable in old if not both.parent.is_outer(variable.name)), *aggregates]
     for node in _uncovered(value, suspects, aggregates if an.version == 25 else (), projected):
         if isinstance(node, n.Variable):

@@ -38,7 +38,7 @@ def label_expression(
 
 
 def check_styles(an: Analyzer) -> None:
-    """One clause cannot have both `:A:B` and the symbols that came later."""
+    """One clause, with its subqueries, cannot have both `:A:B` and the symbols that came later."""
     if len({colons for _, colons in an.label_styles}) > 1:
         node = next(node for node, colons in an.label_styles if colons)
         message = "Colons between labels cannot stand in one clause with `|`, `&`, `!` or `%`."

@@ -20,6 +20,8 @@ def match(an: Analyzer, clause: n.Match, scope: Scope) -> Scope:
     if clause.search and clause.search.score:
         an.declare(clause.search.score, t.A_FLOAT, inner)
     binder = match_patterns(an, clause.patterns, clause.where, inner)
+    if binder.quantified:
+        _check_repetitions(an, clause)
     if clause.search:
         _search(an, clause, clause.search, inner, binder.fresh)
     for hint in clause.hints:
@@ -33,6 +35,13 @@ def match(an: Analyzer, clause: n.Match, scope: Scope) -> Scope:
     if clause.optional:
         scope.names.update({name: value for name, value in inner.names.items() if not scope.owner(name)})
     return scope
+
+
+def _check_repetitions(an: Analyzer, clause: n.Match) -> None:
+    for part in walk(clause, skip=n.Query):
+        if isinstance(part, n.RelationshipPattern) and part.length:
+            message = "`*` and a quantifier cannot stand in one clause."
+            an.problem("invalid-pattern", part, message, "Write -[...]->{1,3} for both.")
 
 
 def _check_modes(an: Analyzer, clause: n.Match) -> None:

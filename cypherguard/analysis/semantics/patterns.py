@@ -27,6 +27,7 @@ class Binder:
         self.waiting: list[tuple[Element, Type]] = []
         self.groups: list[tuple[Binder, n.Expression | None]] = []
         self.conditions: list[n.Expression] = []
+        self.quantified = False
 
     def pattern(self, pattern: n.Pattern) -> tuple[Entity, list[Step]]:
         """Bind a path. Returns its first node and its steps."""
@@ -39,6 +40,7 @@ class Binder:
         for element in pattern.elements:
             if isinstance(element, n.RelationshipPattern):
                 hop = element, self._element(element, False)
+                self.quantified |= element.quantifier is not None
                 continue
             if isinstance(element, n.NodePattern):
                 node = self._element(element, True)
@@ -117,6 +119,7 @@ class Binder:
         for name, value in inner.fresh.items():
             self.an.declare(n.Variable(name, start=path.start, end=path.end), t.list_of(value), self.scope)
             self.fresh[name] = self.scope.names[name]
+        self.quantified = True
         self.groups.append((inner, path.where))
         return Link(path, left, right, tuple(steps), path.quantifier, first)
 

@@ -6,7 +6,7 @@ from cypherguard.analysis import types as t
 from cypherguard.analysis.constants import constant_integer
 from cypherguard.analysis.rows import column_name
 from cypherguard.analysis.semantics.analyzer import Analyzer, handles
-from cypherguard.analysis.semantics.grouping import check_after_grouping, check_grouping
+from cypherguard.analysis.semantics.grouping import check_after_grouping, check_grouping, projected_by
 from cypherguard.analysis.semantics.labels import narrow
 from cypherguard.analysis.semantics.scope import Scope
 from cypherguard.analysis.types import Type
@@ -57,10 +57,11 @@ def projection(an: Analyzer, clause: n.With | n.Return, scope: Scope, aliased: b
         if type(clause) is n.Return and not (columns or scope.is_open or next(scope.visible(), None) is not None):
             an.problem("undefined-variable", clause, "RETURN * has no variable to return.")
         if type(clause) is n.Return and scope.parent:  # the variables of an outer query are not returned
+            an.spend(len(scope.names))
             scope.names = {name: value for name, value in scope.names.items() if not scope.is_outer(name)}
         scope.names.update(columns)
         return scope
-    an.seen.update(scope.names)
+    an.note_dropped(scope)
     return Scope(scope.parent, columns)
 
 
@@ -75,6 +76,7 @@ def _sort_and_filter(an: Analyzer, clause: n.Projection, where: n.Expression | N
         both.names = dict(columns)
         narrow(an, where, both)
         columns.update({name: both.names[name] for name in columns})
+    projected = None
     for value in (*[item.expression for item in clause.order_by], where):
         if value is None:
             continue
@@ -84,7 +86,8 @@ def _sort_and_filter(an: Analyzer, clause: n.Projection, where: n.Expression | N
         if groups or clause.distinct:
             old = [variable for variable, owner in an.uses[mark:] if owner is both.parent and not clause.star]
             if old or aggregates:
-                check_after_grouping(an, clause, value, both, old, aggregates or [])
+                projected = projected or projected_by(an, clause)
+                check_after_grouping(an, projected, value, both, old, aggregates or [])
 
 
 def paging_values(an: Analyzer, clause: n.Projection | n.Paging | n.Yield, scope: Scope) -> None:
@@ -95,7 +98,7 @@ def paging_values(an: Analyzer, clause: n.Projection | n.Paging | n.Yield, scope
         found = an.value(value, scope)
         if any(owner is scope.owner(variable.name) for variable, owner in an.uses[mark:]):
             an.problem("bad-paging", value, f"{keyword} cannot depend on a variable.", "Use a number or a parameter.")
-        elif any(isinstance(part, (n.Pattern, n.Query)) for part in walk(value)):
+        elif any(isinstance(part, (n.Pattern, n.Query)) for part in walk(value, skip=(n.Pattern, n.Query))):
             an.problem("bad-paging", value, f"{keyword} cannot hold a pattern or a subquery.")
         elif found is t.NULL or not found.kinds & t.INTEGER or (constant_integer(value) or 0) < 0:
             an.problem("bad-paging", value, f"{keyword} takes a whole number that is not negative.")

@@ -36,7 +36,6 @@ class Place(NamedTuple):
     open_ended: bool = False  # it may end in any clause
     counted: bool = False  # but the branches of a UNION in it may not
     in_union: bool = False
-    in_call: bool = False
     importable: Scope | None = None  # a leading WITH imports from here
 
 
@@ -67,7 +66,7 @@ def single_query(an: Analyzer, node: n.SingleQuery, scope: Scope, place: Place) 
             use(an, clause, Scope(place.importable, scope.names))  # type: ignore[arg-type]
         else:
             scope = HANDLERS[kind](an, clause, scope)
-        if an.label_styles:
+        if an.label_styles and not (an.expression_depth or an.call_depth):
             check_styles(an)
         if previous is not None and (kind is not n.Return or type(previous) not in (n.Match, n.With)):
             _check_order(an, previous, clause, previous is clauses[0] and place.importable is not None)
@@ -129,6 +128,7 @@ def _importing_with(an: Analyzer, clause: n.With, scope: Scope, outer: Scope) ->
     """The first WITH of `CALL { ... }` without parentheses."""
     source = Scope(None, {name: outer.get(name) or t.ANY for name in outer.visible()}) if clause.star else Scope(outer)
     source.is_open = outer.is_open
+    an.spend(len(source.names) + clause.end - clause.start)
     mentioned = (part for item in clause.items for part in walk(item.expression) if isinstance(part, n.Variable))
     if not clause.star and not any(outer.owner(variable.name) or outer.is_open for variable in mentioned):
         return projection(an, clause, scope)
@@ -163,6 +163,7 @@ def _same_columns(an: Analyzer, branches: list[tuple[n.Query, Columns]], joiner:
 
 @handles(n.Union)
 def union(an: Analyzer, node: n.Union, scope: Scope, place: Place) -> Columns:
+    an.spend(len(scope.names) * len(node.branches))
     inner = place._replace(top=False, in_union=True, open_ended=place.open_ended and not place.counted)
     return _same_columns(an, [(branch, query(an, branch, scope.copy(), inner)) for branch in node.branches], "a UNION")
 
@@ -198,22 +199,25 @@ def next_(an: Analyzer, node: n.Next, scope: Scope, place: Place) -> Columns:
 @handles(n.Subquery)
 def subquery(an: Analyzer, clause: n.Subquery, scope: Scope) -> Scope:
     if clause.imports is None:
-        inner, place = Scope(), Place(aliased=True, in_call=True, importable=scope)
+        inner, place = Scope(), Place(aliased=True, importable=scope)
         if isinstance(clause.query, (n.Conditional, n.Next)):
             an.problem(
                 "invalid-subquery", clause, "WHEN and NEXT need a CALL with parentheses.", "Write CALL () { ... }."
             )
     else:
         imported = scope if clause.star else Scope(None, {name.name: an.value(name, scope) for name in clause.imports})
-        inner, place = Scope(imported), Place(aliased=True, in_call=True)
-    if not clause.star and len(an.seen) < 1000:
-        an.seen.update(scope.names)
+        inner, place = Scope(imported), Place(aliased=True)
+    if not clause.star:
+        an.note_dropped(scope)
+    an.call_depth += 1
     columns = query(an, clause.query, inner, place)
+    an.call_depth -= 1
     if clause.transactions:
         _in_transactions(an, clause.transactions, scope)
     if columns is None:
         return scope
     scope.is_open |= columns.is_open
+    an.spend(len(columns.names))
     for name, value in columns.names.items():
         if scope.owner(name):
             message = f"The subquery returns {shown(name)}, which is already declared outside it."
@@ -223,7 +227,7 @@ def subquery(an: Analyzer, clause: n.Subquery, scope: Scope) -> Scope:
 
 
 def _check_batching(an: Analyzer, clause: n.Subquery, around: n.SingleQuery, place: Place) -> None:
-    if place.in_union or place.in_call or an.expression_depth:
+    if place.in_union or an.call_depth or an.expression_depth:
         an.problem("invalid-subquery", clause, "IN TRANSACTIONS cannot stand in a UNION or in another subquery.")
     elif next((other.start for other in around.clauses[:100] if other.effect == "write"), clause.start) < clause.start:
         an.problem("invalid-subquery", clause, "IN TRANSACTIONS cannot follow a write.")
@@ -241,8 +245,7 @@ def _in_transactions(an: Analyzer, node: n.InTransactions, scope: Scope) -> None
 
 @handles(n.SubqueryExpression)
 def subquery_expression(an: Analyzer, node: n.SubqueryExpression, scope: Scope) -> Type:
-    outer = an.label_styles, an.in_aggregate
-    an.label_styles, an.in_aggregate = [], False
+    in_aggregate, an.in_aggregate = an.in_aggregate, False
     an.expression_depth += 1
     columns = query(
         an,
@@ -253,7 +256,7 @@ def subquery_expression(an: Analyzer, node: n.SubqueryExpression, scope: Scope) 
         ),
     )
     an.expression_depth -= 1
-    an.label_styles, an.in_aggregate = outer
+    an.in_aggregate = in_aggregate
     for part in walk(node.query, skip=(n.Expression, n.Pattern)):
         if isinstance(part, n.Clause) and (
             part.effect == "write" or (type(part) is n.Finish and part.end == node.query.end)

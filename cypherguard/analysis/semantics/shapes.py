@@ -54,7 +54,7 @@ def _check_pattern(an: Analyzer, pattern: n.Pattern) -> None:
         if hop.length and pattern.mode:
             _invalid(an, hop, f"{pattern.mode} takes no relationship with `*`.", "Write -[...]->{1,3}.")
         elif hop.length:
-            _check_length(an, hop, bool(quantified))
+            _check_length(an, hop)
     for part in quantified:
         _check_quantified(an, part)
     if all(
@@ -97,10 +97,8 @@ def _check_path(an: Analyzer, pattern: n.Pattern, top: bool) -> None:
         _invalid(an, hop.length, f"In {pattern.shortest}() the least length is 0 or 1.")
 
 
-def _check_length(an: Analyzer, hop: n.RelationshipPattern, beside_quantifier: bool) -> None:
-    if beside_quantifier:
-        _invalid(an, hop, "`*` and a quantifier cannot stand in one pattern.", "Write -[...]->{1,3} for both.")
-    elif hop.where:
+def _check_length(an: Analyzer, hop: n.RelationshipPattern) -> None:
+    if hop.where:
         _invalid(an, hop.where, "A relationship with `*` takes no WHERE.", "Write -[r WHERE ...]->{1,3}.")
     elif hop.labels and any(
         isinstance(part, (n.LabelAnd, n.LabelNot, n.AnyLabel)) for part in walk(hop.labels, n.DynamicLabel)
@@ -114,6 +112,7 @@ def _check_quantified(an: Analyzer, part: n.RelationshipPattern | n.Parenthesize
     if upper is not None and upper < max(lower, 1):
         _invalid(an, part.quantifier, "A quantifier's upper bound must be at least 1, and not below its lower bound.")
     if isinstance(part, n.ParenthesizedPath):
+        an.spend(part.end - part.start)
         inside = walk(part.pattern, skip=(n.Expression, n.LabelExpression))
         if any(getattr(inner, "quantifier", None) for inner in inside):
             _invalid(an, part, "Quantified patterns cannot be nested.")
