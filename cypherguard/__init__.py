@@ -7,6 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from cypherguard.agents import CypherDraft as CypherDraft
+    from cypherguard.agents import TextToCypher as TextToCypher
     from cypherguard.database import AsyncNeo4jDatabase as AsyncNeo4jDatabase
     from cypherguard.database import DatabaseError as DatabaseError
     from cypherguard.database import GraphSession as GraphSession
@@ -18,9 +20,11 @@ if TYPE_CHECKING:
     from cypherguard.gate import QueryRejected as QueryRejected
     from cypherguard.gate import Report as Report
     from cypherguard.gate import extract_cypher as extract_cypher
+    from cypherguard.gate import scoped as scoped
     from cypherguard.gate import static_check as static_check
     from cypherguard.gate import validate as validate
     from cypherguard.policy import Policy as Policy
+    from cypherguard.policy import Scope as Scope
     from cypherguard.rules import Context as Context
     from cypherguard.rules import Rule as Rule
     from cypherguard.schema import GraphSchema as GraphSchema
@@ -38,10 +42,11 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _EXPORTS = {
+    "agents": "CypherDraft TextToCypher",
     "database": "AsyncNeo4jDatabase DatabaseError GraphSession Neo4jDatabase QueryHistory ResultTooLarge guard",
     "diagnostics": "Diagnostic",
-    "gate": "QueryRejected Report extract_cypher static_check validate",
-    "policy": "Policy",
+    "gate": "QueryRejected Report extract_cypher scoped static_check validate",
+    "policy": "Policy Scope",
     "rules": "Context Rule",
     "schema": "GraphSchema NodeModel RelationshipModel SchemaError",
     "syntax": "CypherSyntaxError parse",

@@ -2,6 +2,8 @@
 
 import re
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -30,3 +32,10 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     assert [page for page in PAGES[1:] if page not in readme] == []
+
+
+def test_the_readme_shows_what_its_first_command_prints():
+    (_, command), _ = fences("README.md", "sh")
+    arguments = command.rpartition("cypherguard ")[2].split()
+    done = subprocess.run([sys.executable, "-m", "cypherguard", *arguments], cwd=ROOT, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (1, fences("README.md", "text")[0][1])

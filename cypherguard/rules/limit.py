@@ -55,9 +55,9 @@ def _check(way_out: Exit, context: Context) -> None:
         fix = Fix((Edit(clause.end, clause.end, f"{lead}LIMIT {most}"),), safe=False) if lead else None
         hint = f"Add LIMIT {most} or less." if lead == " " else f"End with YIELD, RETURN and LIMIT {most} or less."
         context.error(clause, "missing-limit", "Any number of rows can come back from here.", hint, fix)
-    elif (count := constant_integer(limit, context.parameters)) is None:
+    elif (count := constant_integer(limit, context.parameters)) is None or count < 0:
         hint = "Write a whole number, or give the parameter's value."
-        context.error(limit, "unknown-limit", "The value of this LIMIT is not known.", hint)
+        context.error(limit, "unknown-limit", "This LIMIT is not known to be a number of rows.", hint)
     elif count > most:
         gap = " " * context.text[limit.start - 1].isalnum()
         fix = Fix(

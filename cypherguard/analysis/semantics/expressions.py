@@ -5,7 +5,7 @@ from __future__ import annotations
 from cypherguard.analysis import types as t
 from cypherguard.analysis.facts import Entity, PropertyUse
 from cypherguard.analysis.semantics.analyzer import Analyzer, handles
-from cypherguard.analysis.semantics.labels import narrow
+from cypherguard.analysis.semantics.labels import assuming, narrow
 from cypherguard.analysis.semantics.scope import Scope
 from cypherguard.analysis.types import Type
 from cypherguard.syntax import nodes as n
@@ -137,8 +137,13 @@ def case(an: Analyzer, node: n.Case, scope: Scope) -> Type:
         an.value(node.subject, scope, t.STRING if by_regex else t.EVERYTHING)
     results = []
     for branch in node.branches:
+        if node.subject is None:
+            with assuming(an, branch.conditions[0], scope):
+                an.condition(branch.conditions[0], scope)
+                results.append(an.value(branch.result, scope))
+            continue
         for condition in branch.conditions:
-            (an.condition if node.subject is None else an.value)(condition, scope)
+            an.value(condition, scope)
         results.append(an.value(branch.result, scope))
     if node.default is not None:
         results.append(an.value(node.default, scope))
@@ -165,6 +170,7 @@ def list_predicate(an: Analyzer, node: n.ListPredicate, scope: Scope) -> Type:
     if node.where is None:
         an.problem("wrong-arguments", node, f"{node.kind}() needs a WHERE.", f"Write {node.kind}(x IN list WHERE ...).")
     else:
+        narrow(an, node.where, inner)
         an.condition(node.where, inner)
     return t.A_BOOLEAN
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from cypherguard.analysis import types as t
 from cypherguard.analysis.facts import Entity, LabelUse
 from cypherguard.analysis.semantics.analyzer import Analyzer
@@ -67,6 +70,22 @@ def narrow(an: Analyzer, where: n.Expression, scope: Scope, fresh: dict[str, Typ
             bound = scope.names[name] = refine(an, test, bound.entity.is_node, bound)
         assert bound.entity is not None
         bound.entity.demands.append(labels)
+
+
+@contextmanager
+def assuming(an: Analyzer, condition: n.Expression, scope: Scope) -> Iterator[None]:
+    """Apply a condition's label tests for a while, as in the branch of a CASE."""
+    assumed = Scope(scope)
+    narrow(an, condition, assumed)
+    owners = {name: owner for name in assumed.names if (owner := scope.owner(name))}
+    before = {name: owner.names[name] for name, owner in owners.items()}
+    for name, owner in owners.items():
+        value = owner.names[name] = assumed.names[name]
+        if value.entity:
+            value.entity.suspected = []  # what other branches test for says nothing of this one
+    yield
+    for name, owner in owners.items():
+        owner.names[name] = before[name]
 
 
 def _label_test(test: n.Expression) -> tuple[str, n.LabelExpression] | None:

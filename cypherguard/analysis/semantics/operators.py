@@ -5,16 +5,29 @@ from __future__ import annotations
 from cypherguard.analysis import types as t
 from cypherguard.analysis.facts import Compared
 from cypherguard.analysis.semantics.analyzer import Analyzer, handles
-from cypherguard.analysis.semantics.labels import label_expression
+from cypherguard.analysis.semantics.labels import assuming, label_expression
 from cypherguard.analysis.semantics.scope import Scope
 from cypherguard.analysis.types import Type
 from cypherguard.syntax import nodes as n
 
 
-@handles(n.Logical, n.Not)
-def logical(an: Analyzer, node: n.Logical | n.Not, scope: Scope) -> Type:
-    for operand in node.operands if isinstance(node, n.Logical) else (node.operand,):
-        an.condition(operand, scope)
+@handles(n.Logical)
+def logical(an: Analyzer, node: n.Logical, scope: Scope) -> Type:
+    for operand in node.operands:
+        if type(operand) is n.Logical and operand.operator == "AND":  # `(n:A AND n.a = 1) OR (n:B AND n.b = 1)`
+            with assuming(an, operand, scope):
+                an.condition(operand, scope)
+        else:
+            an.condition(operand, scope)
+    return t.A_BOOLEAN
+
+
+@handles(n.Not)
+def not_(an: Analyzer, node: n.Not, scope: Scope) -> Type:
+    if type(node.operand) is n.HasLabels:
+        an.facts.types[id(node.operand)] = has_labels(an, node.operand, scope, negated=True)
+    else:
+        an.condition(node.operand, scope)
     return t.A_BOOLEAN
 
 
@@ -53,11 +66,11 @@ def test(an: Analyzer, node: n.IsNull | n.IsTyped | n.IsNormalized, scope: Scope
 
 
 @handles(n.HasLabels)
-def has_labels(an: Analyzer, node: n.HasLabels, scope: Scope) -> Type:
+def has_labels(an: Analyzer, node: n.HasLabels, scope: Scope, negated: bool = False) -> Type:
     subject = an.value(node.subject, scope, t.ENTITY)
     on_node = subject.entity.is_node if subject.entity else {t.NODE: True, t.RELATIONSHIP: False}.get(subject.kinds)
     label_expression(an, node.labels, on_node, scope)
-    if subject.entity:
+    if subject.entity and negated == node.negated:
         subject.entity.suspected.append(node.labels)
     return t.A_BOOLEAN
 
