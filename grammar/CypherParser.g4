@@ -108,7 +108,7 @@ disjointBy25 : DISJOINT BY (AUTO | NONE | '(' expression (',' expression)* ')') 
 createClause  : (CREATE | INSERT) pattern (',' pattern)* ;
 mergeClause   : MERGE pattern (ON (CREATE | MATCH) setClause)* ;
 setClause     : SET setItem (',' setItem)* ;
-setItem       : labelUpdate | operand ('=' | '+=') expression ;
+setItem       : labelUpdate | (variable | operand) ('=' | '+=') expression ;
 removeClause  : REMOVE (labelUpdate | operand) (',' (labelUpdate | operand))* ;
 labelUpdate   : variable (':' | IS) labelTerm (':' labelTerm)* ;
 deleteClause  : (DETACH | NODETACH)? DELETE expression (',' expression)* ;

@@ -17,7 +17,7 @@ CLOSERS = frozenset({T.RPAREN, T.RBRACKET, T.RBRACE, T.INTERPOLATION_END})
 _DASHES = (T.MINUS, T.DASH)
 _AFTER_VARIABLE = (T.RPAREN, T.RBRACKET, T.COLON, T.IS, T.STAR, T.LBRACE, T.DOLLAR, T.WHERE)
 _BEFORE_NAME = (T.DOT, T.DOLLAR, T.AS)
-_AFTER_NAME = (T.DOT, T.COMMA, T.RPAREN, T.RBRACKET, T.COLON, T.IN, T.BAR)
+_AFTER_NAME = (T.DOT, T.COMMA, T.RPAREN, T.RBRACKET, T.COLON, T.BAR)
 
 
 class Lookahead:
@@ -47,7 +47,7 @@ class Lookahead:
         types, at, closer, cases = self.types, opener + 1, self._closers[opener], 0
         while at < closer:
             kind = types[at]
-            if kind == T.CASE and types[at - 1] not in _BEFORE_NAME and types[at + 1] not in _AFTER_NAME:
+            if kind == T.CASE and types[at - 1] not in _BEFORE_NAME and types[at + 1] not in (*_AFTER_NAME, T.IN):
                 cases += at < self._last_end
             elif kind == T.END and cases and types[at - 1] not in _BEFORE_NAME:
                 cases -= 1
