@@ -32,7 +32,7 @@ def match(an: Analyzer, clause: n.Match, scope: Scope) -> Scope:
             lookup(an, subjects[0], key, hint)
     if clause.mode or len(clause.patterns) > 1:
         _check_modes(an, clause)
-    if clause.mode or any(pattern.selector or pattern.mode for pattern in clause.patterns):
+    if clause.mode or any(path.mode or (path.selector and path.selector.kind != "ALL") for path in clause.patterns):
         _check_old_shortest(an, clause)
     if clause.optional:
         scope.names.update({name: value for name, value in inner.names.items() if not scope.owner(name)})
