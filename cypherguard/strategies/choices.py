@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cache
 from random import Random
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from hypothesis import strategies as st
 
@@ -52,16 +52,18 @@ class Seeded(Chooser):
 class _Drawn(Chooser):
     def __init__(self, draw: st.DrawFn) -> None:
         self._draw = draw
-        self._next: Callable[[], Any] = tuple
-        self._nested = st.builds(lambda: self._next())
 
     def below(self, count: int) -> int:
         return self._draw(_indexes(count)) if count > 1 else 0
 
     def part(self, make: Callable[[], T]) -> T:
-        self._next = make
-        made: T = self._draw(self._nested)
-        return made
+        return self._draw(_part(self, make))
+
+
+@st.composite
+def _part(draw: st.DrawFn, chooser: _Drawn, make: Callable[[], T]) -> T:
+    chooser._draw = draw
+    return make()
 
 
 @cache

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Callable
+from itertools import pairwise
 
 from cypherguard.strategies.choices import Chooser
 from cypherguard.syntax import nodes as n
@@ -34,7 +35,7 @@ class Disguiser:
         tokens = [token for token in tokenize(query, version)[:-1] if token.start >= tree.query.start]
         self._head, self._tail = query[: tokens[0].start], query[tokens[-1].end :]
         self._words = [query[token.start : token.end] for token in tokens]
-        self._gaps = ["", *(query[left.end : right.start] for left, right in zip(tokens, tokens[1:], strict=False))]
+        self._gaps = ["", *(query[left.end : right.start] for left, right in pairwise(tokens))]
         self._starts = [token.start for token in tokens]
 
         nodes = list(walk(tree.query))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from cypherguard.strategies import expressions
 from cypherguard.strategies.scope import INT, SCALARS, Kind, Scope, Variables
 
@@ -41,7 +43,9 @@ def with_clause(scope: Scope) -> str:
         text = choose.maybe("DISTINCT ", 6) + ", ".join([*kept, *items])
         kept |= added
     scope.variables = scope.imported | kept
-    return f"WITH {text}{paging(scope, kept, limit=False) if choose.one_in(3) else ''}{expressions.where(scope, 3)}"
+    text += paging(scope, kept, limit=False) if choose.one_in(3) else ""
+    # After DISTINCT or an aggregate, the server loses track of the imports of a CALL deep inside the condition.
+    return f"WITH {text}{expressions.where(replace(scope, depth=min(scope.depth, 1)), 3)}"
 
 
 def return_clause(scope: Scope, wanted: Variables | None, *, limit: bool) -> str:

@@ -43,7 +43,7 @@ def _parses(query, version):
 
 
 def cases(choose, schema, written):
-    """Endless (origin, query, version, whether to plan it). Planning is dear, so it goes where a fault would be worst."""
+    """Endless (origin, query, version, whether to plan it). For a mutant, that depends on the gate's verdict."""
     while True:
         version = choose.pick((5, 25))
         origin = choose.pick(("read",) * 6 + ("write",) * 3 + ("corpus",) * 6 + ("privileged", "invalid"))
@@ -61,7 +61,7 @@ def cases(choose, schema, written):
             yield "mutant", mutated(choose, words), version, None
 
 
-def compare(server, count, seed=0, written=()):
+def compare(server, count, seed=0, written=(), syntax_only=False):
     """Each disagreement among `count` distinct queries."""
     choose, seen = bulk.Seeded(seed), set()
     written = [query for query in (*all_queries(), *written) if "://" not in query]
@@ -69,17 +69,20 @@ def compare(server, count, seed=0, written=()):
         referee = Referee(session)
         while len(seen) < count:
             schema = bulk.schema(choose)
-            populate(server, schema, choose)
-            before = contents(server)
+            if not syntax_only:
+                populate(server, schema, choose)
+            before = syntax_only or contents(server)
             fresh = (case for case in cases(choose, schema, written) if case[1:3] not in seen)
             for origin, query, version, plan in islice(fresh, min(_QUERIES_A_GRAPH, count - len(seen))):
                 seen.add((query, version))
                 referee.counts[origin] += 1
-                if plan is None:
+                if syntax_only:
+                    plan = False
+                elif plan is None:
                     plan = referee.is_suspect(query, version) or choose.one_in(25)
-                if found := referee.judge(query, version, plan=plan, run=True):
+                if found := referee.judge(query, version, plan=plan, run=not syntax_only):
                     yield found
-            assert contents(server) == before, "a query that passed has changed the graph"
+            assert syntax_only or contents(server) == before, "a query that passed has changed the graph"
             print(len(seen), dict(referee.counts), file=sys.stderr, flush=True)
 
 
@@ -102,7 +105,7 @@ def _run(server, args):
     written = [row["query"] for path in args.also for row in _lines(path)]
     found = []
     with args.out.open("w", encoding="utf-8") if args.out else contextlib.nullcontext(sys.stdout) as out:
-        for disagreement in compare(server, args.count, args.seed, written):
+        for disagreement in compare(server, args.count, args.seed, written, args.syntax_only):
             found.append(disagreement)
             print(json.dumps(disagreement._asdict()), file=out, flush=True)
     return found
@@ -113,6 +116,9 @@ def main():
     parser.add_argument("--count", type=int, default=200_000, help="how many distinct queries")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--also", type=Path, nargs="*", default=[], help="JSON lines with more queries to mutate")
+    parser.add_argument(
+        "--syntax-only", action="store_true", help="plan only where the parsers differ, and run nothing"
+    )
     parser.add_argument("--out", type=Path, help="where to write the disagreements")
     parser.add_argument("--recheck", type=Path, metavar="FILE")
     parser.add_argument("--uri", help="a server to use and WIPE, in place of a throw-away one")

@@ -3,16 +3,14 @@
 from cypherguard.syntax.generated.CypherParser import CypherParser
 from cypherguard.syntax.tokenizer import tokenize
 
-KEYWORDS = [name for name in CypherParser.symbolicNames if name.rstrip("_").isalnum()]
-KEYWORDS = sorted(
-    {name.rstrip("_") for name in KEYWORDS if tokenize(name.rstrip("_"), 25)[0].type == getattr(CypherParser, name, 0)}
-    - {"IDENTIFIER"}
-)
+KEYWORDS = [word[1:-1].upper() for word in CypherParser.literalNames if word[0] == "'" and word[1].isalpha()]
 # The words that start or part clauses and expressions are the likeliest to mislead a parser.
-_STRUCTURAL = """ALL AND ANY AS ASC BY CALL CASE COLLECT CONTAINS COUNT CREATE DELETE DETACH DISTINCT ELSE END ENDS EXISTS
-    FALSE FILTER FINISH FOR FOREACH FROM GROUP IN INF INSERT IS LABELED LET LIMIT LOAD MATCH MERGE NAN NEXT NONE
+_STRUCTURAL = """
+    ALL AND ANY AS ASC BY CALL CASE COLLECT CONTAINS COUNT CREATE DELETE DETACH DISTINCT ELSE END ENDS EXISTS FALSE
+    FILTER FINISH FOR FOREACH FROM GROUP IN INF INSERT IS LABELED LET LIMIT LOAD MATCH MERGE NAN NEXT NONE
     NORMALIZED NOT NULL OFFSET ON OPTIONAL OR ORDER PATH REDUCE REMOVE RETURN SEARCH SET SHORTEST SHORTESTPATH SHOW
-    SKIP STARTS THEN TRAIL TRIM TRUE TYPED UNION UNWIND USE USING WHEN WHERE WITH XOR YIELD"""
+    SKIP STARTS THEN TRAIL TRIM TRUE TYPED UNION UNWIND USE USING WHEN WHERE WITH XOR YIELD
+"""
 _MARKS = "( ) [ ] { } , . .. : :: ; $ = <> < > <= =~ += + - * / % ^ | || & ! 1 1.5 'a' `a` $p x /* */ // ' \" `"
 STRUCTURAL, MARKS = _STRUCTURAL.split(), _MARKS.split()
 

@@ -7,9 +7,10 @@ from hypothesis import given, settings
 
 from cypherguard import QueryRejected, parse, validate
 from cypherguard.schema import SchemaText
+from cypherguard.strategies import hostile_text
+from cypherguard.strategies.hostile import ATTACKS
 from cypherguard.syntax import walk
 from cypherguard.tools import ToolError, tool_call_to_cypher
-from tests.tools import hostile
 from tests.tools.calls import CALLS, LOOSE_TOOLS, TOOLS
 from tests.tools.graphs import loaded
 
@@ -55,19 +56,19 @@ def test_every_argument_is_tried(tool):
 
 @pytest.mark.parametrize("tool", EVERY)
 def test_known_attacks(tool):
-    for text in hostile.ATTACKS:
+    for text in ATTACKS:
         check(tool, text)
 
 
 @pytest.mark.parametrize("tool", EVERY)
 @settings(max_examples=settings().max_examples // 3)
-@given(text=hostile.text)
+@given(text=hostile_text())
 def test_generated_attacks(tool, text):
     check(tool, text)
 
 
 def test_the_server_reads_each_hostile_name_as_that_name(neo4j_any):
-    attacks = [text for text in hostile.ATTACKS if text not in ("\0", "\ud800")]
+    attacks = [text for text in ATTACKS if text not in ("\0", "\ud800")]
     with loaded(neo4j_any) as db:
         for text in attacks:
             create = "CREATE (:Entity {id: $id})-[:$($id)]->(e:Entity) SET e = $own"
