@@ -8,6 +8,9 @@ from cypherguard.tools.entities.graph import EntityGraph, build_graph_schema_pro
 from cypherguard.tools.entities.tools import entity_tools
 from cypherguard.tools.errors import StoreError, ToolError
 from cypherguard.tools.filters import Filter
+from cypherguard.tools.retrieval.cross_encoder import CrossEncoder
+from cypherguard.tools.retrieval.graph import ContextGraph
+from cypherguard.tools.retrieval.toolset import RetrievalToolset
 from cypherguard.tools.schema_tools.agent_tools import AgentTools, ExtendedAgentTools
 from cypherguard.tools.stores.base import RelationalStore
 from cypherguard.tools.stores.elasticsearch import ElasticsearchRelationalStore
@@ -21,6 +24,8 @@ __all__ = [
     "RELATIONAL_TOOLS",
     "AgentTools",
     "BulkOps",
+    "ContextGraph",
+    "CrossEncoder",
     "ElasticsearchRelationalStore",
     "EntityGraph",
     "ExtendedAgentTools",
@@ -28,6 +33,7 @@ __all__ = [
     "PostgresRelationalStore",
     "Query",
     "RelationalStore",
+    "RetrievalToolset",
     "SqliteRelationalStore",
     "StoreError",
     "Tool",

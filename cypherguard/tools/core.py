@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from cypherguard.gate import Report, validate
 from cypherguard.policy import Policy
+from cypherguard.policy.guarded import guarded
 from cypherguard.schema import GraphSchema, SchemaText
 from cypherguard.syntax import nodes
 from cypherguard.tools.arguments import parsed, row_cap
@@ -33,6 +34,8 @@ class Database(Protocol):
 class Outcome(NamedTuple):
     value: Any
     reached_limit: bool = False
+    # What to tell the model about the limit, where more is known than that it was reached.
+    note: str = "The row limit was reached: there may be more."
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -97,14 +100,19 @@ class Tool:
         return (report.query, params), _final_limit(report, params)
 
     def _outcome(self, arguments: Arguments, db: Database | None) -> Outcome:
-        checked = self._parsed(arguments)
+        return self._called(self._parsed(arguments), db)
+
+    def _called(self, checked: BaseModel, db: Database | None) -> Outcome:
         if self.function is not None:
-            return Outcome(self.function(checked, db))
+            value = self.function(checked, db)
+            return value if isinstance(value, Outcome) else Outcome(value)
         (cypher, params), limit = self._gated(checked)
         if isinstance(cypher, SchemaText):
             return Outcome(str(cypher))
         if db is None:
             raise ToolError(f"{self.name} needs a database, and none was given")
+        if not _enforces(db, self.policy):
+            raise ToolError(f"{self.name} has access rules that the database's policy lacks, so it cannot run there")
         rows = db.execute(cypher, params)
         # Whoever asks for one row is not asking for a list.
         reached_limit = limit is not None and 1 < limit <= len(rows)
@@ -120,12 +128,27 @@ def judged(
     cypher: str, schema: GraphSchema | None, policy: Policy, params: dict[str, Any] | None, *, add_limit: bool
 ) -> Report:
     """The gate's report on a tool's query or, if it lacks a LIMIT that may be added, on the query with one."""
+    policy = guarded(policy)  # the database that runs it scopes the text and redacts the rows
     report = validate(cypher, schema, policy, params)
     if add_limit and any(error.code == "missing-limit" for error in report.errors):
         capped = replace(policy, max_limit=row_cap(policy))
         limited = validate(cypher, schema, capped, params).fixed(unsafe=True, codes={"missing-limit"})
         return validate(limited, schema, policy, params)
     return report
+
+
+def _enforces(db: object, policy: Policy) -> bool:
+    """Whether `db`, or the database of a session, does the scoping and redacting that `policy` counts on."""
+    if not policy._restricts:
+        return True
+    theirs = getattr(getattr(db, "db", db), "policy", None)
+    return (
+        isinstance(theirs, Policy)
+        and policy.scope in (None, theirs.scope)
+        and set(policy.hidden_labels) <= set(theirs.hidden_labels)
+        and set(policy.hidden_relationship_types) <= set(theirs.hidden_relationship_types)
+        and all(set(keys) <= set(theirs.hidden_properties.get(o, ())) for o, keys in policy.hidden_properties.items())
+    )
 
 
 def _final_limit(report: Report, params: Mapping[str, Any]) -> int | None:

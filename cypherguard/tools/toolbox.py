@@ -84,7 +84,7 @@ class Toolbox:
             # An application's own exception may hold what no model should see.
             _log.exception("the tool %s failed", name)
             problem = f"{name} failed with {type(error).__name__}."
-        return ToolResult(name, arguments, f"Error: {problem[: self._max_result_chars]}", is_error=True)
+        return ToolResult(name, arguments, f"Error: {problem}"[: self._max_result_chars], is_error=True)
 
     def _text(self, outcome: Outcome) -> str:
         value, cap = outcome.value, self._max_result_chars
@@ -93,7 +93,7 @@ class Toolbox:
         text = value if isinstance(value, str) else as_json(value)
         if len(text) > cap:
             return _cut(value, text, cap)
-        return text + "\n[The row limit was reached: there may be more.]" * outcome.reached_limit
+        return f"{text}\n[{outcome.note}]" if outcome.reached_limit and outcome.note else text
 
 
 def as_json(value: Any) -> str:

@@ -1,0 +1,133 @@
+"""The indexes that search needs: create them, and find them by what they cover, whatever they are called."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import replace
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from cypherguard.database.tenancy import Tenancy
+from cypherguard.policy import Policy
+from cypherguard.policy.guarded import unrestricted
+from cypherguard.syntax import quote_string
+from cypherguard.tools.errors import ToolError
+from cypherguard.tools.fragments import quoted, whole
+from cypherguard.tools.retrieval.graph import ContextGraph
+
+if TYPE_CHECKING:
+    from cypherguard.database import Neo4jDatabase
+
+SearchScope = Literal["edges", "nodes", "episodes"]
+
+_WAIT_SECONDS = 600
+_SHOW = """
+SHOW INDEXES YIELD name, type, entityType, labelsOrTypes, properties WHERE type IN ['FULLTEXT', 'VECTOR', 'RANGE']
+RETURN name, type, entityType, labelsOrTypes, properties
+"""
+
+
+class Index(NamedTuple):
+    kind: str
+    on_edges: bool
+    owners: frozenset[str]
+    properties: frozenset[str]
+
+    def definition(self, options: str) -> tuple[str, str]:
+        """A name that changes with what the index covers, and the command that creates it."""
+        owners = "|".join(map(quoted, sorted(self.owners)))
+        keys = ", ".join(f"x.{quoted(key)}" for key in sorted(self.properties))
+        pattern = f"()-[x:{owners}]-()" if self.on_edges else f"(x:{owners})"
+        covers = f"FOR {pattern} ON {f'EACH [{keys}]' if self.kind == 'FULLTEXT' else f'({keys})'}"
+        name = f"context_{self.kind.lower()}_{hashlib.sha256(covers.encode()).hexdigest()[:10]}"
+        return name, f"CREATE {self.kind} INDEX {name} IF NOT EXISTS {covers}{options}"
+
+
+def fulltext_indexes(graph: ContextGraph, scope: SearchScope, policy: Policy) -> list[Index]:
+    """One index, or none if all that it would cover is hidden: the gate refuses an index over anything hidden."""
+    keys = {"edges": {graph.fact}, "nodes": {graph.name, graph.summary}, "episodes": {graph.name, graph.content}}
+    owners = owners_of(graph, scope)
+    visible = frozenset(keys[scope]).difference(*(policy.hidden_properties.get(owner, ()) for owner in owners))
+    return [Index("FULLTEXT", scope == "edges", frozenset(owners), visible)] if visible else []
+
+
+def vector_indexes(graph: ContextGraph, scope: SearchScope, policy: Policy) -> list[Index]:
+    """Neo4j 5 has one for each label or type."""
+    return [
+        Index("VECTOR", scope == "edges", frozenset({owner}), frozenset({graph.embedding}))
+        for owner in owners_of(graph, scope)
+        if graph.embedding not in policy.hidden_properties.get(owner, ())
+    ]
+
+
+def owners_of(graph: ContextGraph, scope: SearchScope) -> list[str]:
+    episodes = [graph.episode_label] if graph.episode_label else []
+    return list({"edges": graph.edge_types, "nodes": graph.node_labels, "episodes": episodes}[scope])
+
+
+def scopes_of(graph: ContextGraph) -> list[SearchScope]:
+    return ["edges", "nodes", "episodes"] if graph.episode_label else ["edges", "nodes"]
+
+
+def create_indexes(graph: ContextGraph, db: Neo4jDatabase, dimensions: int | None, analyzer: str) -> None:
+    if "schema" not in db.policy.allow:
+        raise ValueError('create_indexes needs a database whose policy has allow={"schema"}')
+    graph = graph._visible(db.policy)
+    wanted: dict[Index, str] = {}
+    for scope in scopes_of(graph):
+        words = _options(f"`fulltext.analyzer`: {quote_string(analyzer)}")
+        wanted |= dict.fromkeys(fulltext_indexes(graph, scope, db.policy), words)
+        if dimensions is not None:
+            size = f"`vector.dimensions`: {whole('dimensions', dimensions, 1)}"
+            vectors = _options(f"{size}, `vector.similarity_function`: 'cosine'")
+            wanted |= dict.fromkeys(vector_indexes(graph, scope, db.policy), vectors)
+        if graph.graph_id and scope != "edges":
+            key = frozenset({graph.graph_id})
+            wanted |= {Index("RANGE", False, frozenset({label}), key): "" for label in owners_of(graph, scope)}
+    policy = Policy(allow={"schema"}, procedures={"db.awaitIndex"}, require_limit=False, timeout=_WAIT_SECONDS)
+    builder, existing = _about_indexes(db, policy), _existing(db)
+    for index, options in wanted.items():
+        if index not in existing:
+            existing[index], command = index.definition(options)
+            builder.execute(command)
+    for index in wanted:
+        builder.execute(f"CALL db.awaitIndex($name, {_WAIT_SECONDS})", {"name": existing[index]})
+
+
+class IndexNames:
+    """Asks the server once, and again whenever an index is not among those that it knows."""
+
+    def __init__(self, db: Neo4jDatabase) -> None:
+        self._db = db
+        self._known: dict[Index, str] = {}
+
+    def __getitem__(self, index: Index) -> str:
+        if index not in self._known:
+            self._known = _existing(self._db)
+        if index not in self._known:
+            call = "create_indexes(db, dimensions=...)" if index.kind == "VECTOR" else "create_indexes(db)"
+            same = ", under a policy that hides the same things" * self._db.policy._hides
+            raise ToolError(f"A {index.kind} index for search is missing. The application must call {call}{same}.")
+        return self._known[index]
+
+    def forget(self) -> None:
+        self._known = {}
+
+
+def _options(config: str) -> str:
+    return f" OPTIONS {{indexConfig: {{{config}}}}}"
+
+
+def _existing(db: Neo4jDatabase) -> dict[Index, str]:
+    policy = replace(unrestricted(db.policy), allow={"show"}, require_limit=False, max_rows=10_000, max_bytes=10**7)
+    rows = _about_indexes(db, policy).execute(_SHOW)
+    return {
+        Index(r["type"], r["entityType"] != "NODE", frozenset(r["labelsOrTypes"]), frozenset(r["properties"])): r[
+            "name"
+        ]
+        for r in rows
+    }
+
+
+def _about_indexes(db: Neo4jDatabase, policy: Policy) -> Neo4jDatabase:
+    """An index belongs to no tenant, and may be on a label that no node has yet. These commands read no data."""
+    return db._view(replace(db._gate, schema=None, policy=policy, tenancy=Tenancy()))

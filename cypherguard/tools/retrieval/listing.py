@@ -1,0 +1,110 @@
+"""Results as compact text: handles, `seen`, the line that says how complete a result is, and the size cap."""
+
+from __future__ import annotations
+
+import json
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+from cypherguard.tools.errors import ToolError
+
+MAX_CHARS = 4000
+_ROOM_FOR_HEADING = 140
+_SHORTEST_EMBEDDING = 128
+
+Kind = Literal["n", "e", "p"]
+
+
+class Ref(NamedTuple):
+    """A node, an edge or an episode, by its element id. It is written as its handle."""
+
+    kind: Kind
+    element_id: str
+
+
+# The first `Ref` of a line is what the line is about.
+Line = Sequence[str | Ref]
+
+
+class Listing(NamedTuple):
+    """`more` says that the lines are not all there is, and `advice` how to get the rest."""
+
+    lines: Sequence[Line]
+    more: bool = False
+    ranked: bool = False
+    advice: str = "Narrow the call to see the rest."
+    heading: str | None = None
+
+
+def flat(value: Any, most: int | None = None) -> str:
+    """Stored text on one line, so that it cannot pose as another item."""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    text = " ".join(text.split())
+    return text if most is None or len(text) <= most else text[: most - 1] + "…"
+
+
+def named(name: Any) -> str:
+    return "(no name)" if name is None else json.dumps(flat(name, 120), ensure_ascii=False)
+
+
+def embedding_length(value: Any) -> int:
+    """How many numbers a property holds if it is an embedding, which tells a model nothing, and otherwise 0."""
+    numbers = value.get("vector") if isinstance(value, dict) else value
+    if isinstance(numbers, list) and len(numbers) >= _SHORTEST_EMBEDDING and isinstance(numbers[0], float):
+        return len(numbers)
+    return 0
+
+
+class Handles:
+    """The short names of one run. Only what has been shown has one."""
+
+    def __init__(self) -> None:
+        self._names: dict[Ref, str] = {}
+        self._refs: dict[str, Ref] = {}
+        self._counts: Counter[str] = Counter()
+        self._seen: set[Ref] = set()
+        self._lock = threading.Lock()
+
+    def __getitem__(self, handle: str) -> Ref:
+        if (ref := self._refs.get(handle.strip().lower())) is None:
+            raise ToolError(f"{handle[:40]!r} is not a handle from an earlier result, such as n1, e1 or p1.")
+        return ref
+
+    def render(self, listing: Listing) -> tuple[str, bool]:
+        """The text, and whether anything was left out of a list."""
+        with self._lock:
+            texts, shortened = self._fitting(listing.lines)
+        cut, count = shortened or len(texts) < len(listing.lines), len(texts)
+        if listing.ranked:
+            more = "cut for size" if cut else "there may be other matches"
+            heading = f"ranked sample of {count}: {more}" if count else "ranked sample of 0: try other words or filters"
+        elif cut or listing.more:
+            heading = f"truncated at {count}{' for size' * cut}. {listing.advice}"
+        else:
+            heading = listing.heading or f"complete: {count} item{'s' * (count != 1)}"
+        return "\n".join([heading, *texts]), cut or listing.more
+
+    def _fitting(self, lines: Sequence[Line]) -> tuple[list[str], bool]:
+        texts: list[str] = []
+        room, before = MAX_CHARS - _ROOM_FOR_HEADING, set(self._seen)
+        for line in lines:
+            refs = [part for part in line if isinstance(part, Ref)]
+            names, counts = {}, self._counts.copy()
+            for ref in dict.fromkeys(refs):
+                counts[ref.kind] += ref not in self._names
+                names[ref] = self._names.get(ref) or f"{ref.kind}{counts[ref.kind]}"
+            text = "".join(names[part] if isinstance(part, Ref) else part for part in line)
+            text += " (seen)" * bool(refs and refs[0] in before)
+            if len(text) >= room and texts:
+                break
+            self._names.update(names)
+            self._refs.update({name: ref for ref, name in names.items()})
+            self._seen.update(refs[:1])
+            self._counts = counts
+            if len(text) >= room:
+                return [flat(text, room)], True
+            texts.append(text)
+            room -= len(text) + 1
+        return texts, False
