@@ -75,5 +75,8 @@ class AnthropicClient(ModelClient):
         ]
         return [{"role": "user", "content": blocks}]
 
+    def json_options(self, name: str, schema: Mapping[str, Any]) -> dict[str, Any]:
+        return {"output_config": {"format": {"type": "json_schema", "schema": schema}}}
+
     def close(self) -> None:
         self._sdk.close()

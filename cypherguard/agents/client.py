@@ -59,6 +59,10 @@ class ModelClient(ABC):
     def tool_messages(self, results: Sequence[tuple[str, ToolResult]]) -> list[Message]:
         """The messages that answer one reply's calls, from pairs of a call's id and its result."""
 
+    def json_options(self, name: str, schema: Mapping[str, Any]) -> dict[str, Any]:
+        """The options of `complete_with_tools` that hold the reply to a strict JSON Schema, if the provider has any."""
+        return {}
+
     def close(self) -> None:  # noqa: B027
         """Release the connections."""
 

@@ -65,6 +65,12 @@ class OpenAIClient(ModelClient):
             return [{"role": "tool", "tool_call_id": call, "content": result.text} for call, result in results]
         return [{"type": "function_call_output", "call_id": call, "output": result.text} for call, result in results]
 
+    def json_options(self, name: str, schema: Mapping[str, Any]) -> dict[str, Any]:
+        shape = {"name": name, "schema": schema, "strict": True}
+        if self._api == "chat":
+            return {"response_format": {"type": "json_schema", "json_schema": shape}}
+        return {"text": {"format": {"type": "json_schema", **shape}}}
+
     def close(self) -> None:
         self._sdk.close()
 
