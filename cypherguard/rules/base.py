@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -12,7 +11,7 @@ from cypherguard.analysis.inference import Inference
 from cypherguard.analysis.schema_index import index_of
 from cypherguard.diagnostics import Diagnostic, Fix, Severity
 from cypherguard.policy import Policy
-from cypherguard.syntax import Source, walk
+from cypherguard.syntax import Source, nodes, walk
 from cypherguard.syntax.nodes import Node, Statement
 
 if TYPE_CHECKING:
@@ -30,6 +29,12 @@ class Rule:
 
     name: ClassVar[str]
     codes: ClassVar[Mapping[str, str]] = {}
+
+    def __init_subclass__(cls) -> None:
+        # A misspelt method would never run, and the rule would pass everything.
+        for method in vars(cls):
+            if method.startswith("visit_") and method.removeprefix("visit_") not in nodes.__all__:
+                raise TypeError(f"{cls.__name__}.{method} names no class in cypherguard.syntax.nodes")
 
 
 class Context:
@@ -55,7 +60,7 @@ class Context:
         self._source = source
         self._rule = ""
         self._found: list[Diagnostic] = []
-        self._counts: Counter[tuple[str, str]] | None = None
+        self._counts: dict[tuple[str, str], int] = {}
 
     @cached_property
     def inference(self) -> Inference | None:
@@ -86,14 +91,13 @@ class Context:
 
     def has_enough(self, code: str) -> bool:
         """Whether further errors of this code would be dropped. Ask before working out a costly hint."""
-        return self._counts is not None and self._counts["error", code] >= MAX_PER_CODE
+        return self._counts.get(("error", code), 0) >= MAX_PER_CODE
 
     def _add(
         self, severity: Severity, at: Node | tuple[int, int], code: str, message: str, hint: str | None, fix: Fix | None
     ) -> None:
-        counts = self._counts = self._counts or Counter()
-        counts[severity, code] += 1
-        if counts[severity, code] <= MAX_PER_CODE:
+        count = self._counts[severity, code] = self._counts.get((severity, code), 0) + 1
+        if count <= MAX_PER_CODE:
             span = self._source.span(*at) if isinstance(at, tuple) else self._source.span(at.start, at.end)
             self._found.append(Diagnostic(self._rule, code, severity, message, span, hint, fix))
 

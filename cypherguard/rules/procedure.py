@@ -72,6 +72,8 @@ def _check(node: n.ProcedureCall | n.FunctionCall, kind: str, allowed: Collectio
 
 
 def _hint(name: str, kind: str, allowed: Collection[str], context: Context) -> str:
+    if kind == "function" and context.version == 5 and catalog.function(name, 25):
+        return "It is built into Cypher 25 only."
     if kind == "function" and (near := near_misses(name, catalog.function_names(context.version))):
         return f"Did you mean {near[0]}()?"
     listed = ", ".join(sorted(allowed)[:8]) + ", ..." * (len(allowed) > 8)

@@ -44,6 +44,8 @@ def test_findings_and_fixes(row):
         assert report.diagnostics[0].span.column == row["column"]
     if "hint" in row:
         assert row["hint"] in report.diagnostics[0].hint
+    if row.get("unfixable"):
+        assert report.fixed(unsafe=True) == row["query"]
     if "fixed" in row:
         assert report.fixed(unsafe=True) == row["fixed"]
         assert report.fixed() == (row["fixed"] if row.get("safe") else row["query"])

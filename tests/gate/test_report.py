@@ -35,7 +35,8 @@ def test_feedback():
         "The query was refused:\n"
         "- Line 2, column 27: Any number of rows can come back from here. Add LIMIT 100 or less.\n"
         "- Line 2, column 36: Movie has no property `titel`. Did you mean `title`?\n"
-        "- Warning, line 2, column 7: INTEGER is compared with STRING, and never matches. Give both the same type."
+        "- Warning, line 2, column 7: INTEGER and STRING values are never equal, and have no order. "
+        "Give both the same type."
     )
 
 
@@ -136,6 +137,11 @@ def test_a_custom_rule_reaches_every_level_and_fails_closed():
     assert codes("RETURN 1", rules=[Broken()]) == ["internal-error"]
 
 
+def test_a_misspelt_rule_method_is_an_error():
+    with pytest.raises(TypeError, match="visit_Mach"):
+        type("Careless", (Rule,), {"visit_Mach": lambda *_: None})
+
+
 def test_every_clause_declares_its_effect():
     classes = [getattr(nodes, name) for name in nodes.__all__ if name != "Effect"]
     clauses = [cls for cls in classes if issubclass(cls, nodes.Clause) and not cls.__subclasses__()]
@@ -151,6 +157,14 @@ def test_an_absent_section_is_unknown_and_a_present_one_is_complete():
         "unknown-property"
     ]
     assert codes(query, GraphSchema()) == []
+
+
+def test_hints_and_messages_with_a_partial_schema():
+    schema = GraphSchema(node_properties={"A": {"x": "STRING"}, "B": {}, "C": {}})
+    (finding,) = validate("MATCH (n:A|B)-[r:ANY]->() WHERE r:A RETURN n.y LIMIT 1", schema).diagnostics
+    assert finding.message == "A or B has no property `y`."
+    assert codes("MATCH (n:D) RETURN n LIMIT 1", schema) == ["unknown-label"]
+    assert codes("UNWIND $things AS t RETURN t:D LIMIT 1", schema) == []
 
 
 def test_labels_that_the_schema_lists_together():

@@ -72,7 +72,8 @@ def resolve(name: tuple[str, ...], version: int) -> catalog.Function | None:
 def accepted(spelling: str) -> int:
     """The kinds that an argument of this type takes, with the server's coercions."""
     kinds = t.kinds_named(spelling)
-    return kinds | (t.INTEGER if kinds & t.FLOAT else 0) | (t.ENTITY if kinds & t.MAP else 0)
+    kinds |= (t.INTEGER if kinds & t.FLOAT else 0) | (t.MAP if kinds & t.POINT else 0)
+    return kinds | (t.ENTITY if kinds & t.MAP else 0)
 
 
 @handles(n.CountStar)

@@ -15,7 +15,7 @@ def check_comparisons(inference: Inference, context: Context) -> None:
     for syntax, left, right in context.facts.comparisons:
         kinds = _kinds(left, inference), _kinds(right, inference)
         if all(kinds) and not kinds[0] & kinds[1] and not (kinds[0] & t.NUMBER and kinds[1] & t.NUMBER):
-            message = f"{t.described(kinds[0])} is compared with {t.described(kinds[1])}, and never matches."
+            message = f"{t.described(kinds[0])} and {t.described(kinds[1])} values are never equal, and have no order."
             dated = (kinds[0] | kinds[1]) & t.INSTANT
             hint = (
                 "Make both the same temporal type, as with date('2020-01-31')." if dated else "Give both the same type."

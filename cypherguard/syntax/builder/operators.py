@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax.builder.literals import LITERALS
+from cypherguard.syntax.builder.patterns import check_labels_after_is
 from cypherguard.syntax.builder.registry import Parts, builds, kind_of, refuse
 from cypherguard.syntax.errors import Malformed, shown
 from cypherguard.syntax.generated.CypherParser import CypherParser as T
@@ -160,7 +161,7 @@ def _close(opened: list[_Open], last: n.Expression, above: int) -> n.Expression:
     return last
 
 
-@builds("test")
+@builds("test", versions=(25,))
 def test(parts: Parts) -> Test:
     last, subject = parts[-1], n.CaseSubject(start=parts[0].start, end=parts[0].start)
     negated = kind_of(parts[1]) == T.NOT
@@ -174,6 +175,12 @@ def test(parts: Parts) -> Test:
         return Test(n.IsNull(subject, negated))
     form = parts[-2].text.upper()
     return Test(n.IsNormalized(subject, form if form.startswith("NF") else "NFC", negated))
+
+
+@builds("test", versions=(5,))
+def test_5(parts: Parts) -> Test:
+    check_labels_after_is(parts)
+    return test(parts)
 
 
 @builds("caseCondition")

@@ -9,7 +9,9 @@ from cypherguard.syntax.builder.literals import LITERALS, integer
 from cypherguard.syntax.builder.registry import Parts, after, builds, every, first, has, kind_of, refuse, words
 from cypherguard.syntax.generated.CypherParser import CypherParser as T
 from cypherguard.syntax.tokenizer import Token
+from cypherguard.syntax.walker import walk
 
+_TEST_WORDS = ("NOT", "NULL", "TYPED", "NORMALIZED", "NFC", "NFD", "NFKC", "NFKD")
 _MODES = (T.WALK, T.TRAIL, T.ACYCLIC)
 _SELECTORS = (T.ANY, T.ALL, T.SHORTEST)
 _LEFT_HEADS = (T.LT, T.LEFT_HEAD)
@@ -76,13 +78,13 @@ def _inside(parts: Parts, at: int) -> tuple[Any, Any, Any, Any, Any]:
     return variable, labels, length, properties, where
 
 
-@builds("nodePattern")
+@builds("nodePattern", versions=(25,))
 def node_pattern(parts: Parts) -> n.NodePattern:
     variable, labels, _, properties, where = _inside(parts, 1)
     return n.NodePattern(variable, labels, properties, where)
 
 
-@builds("relationshipPattern")
+@builds("relationshipPattern", versions=(25,))
 def relationship_pattern(parts: Parts) -> n.RelationshipPattern:
     quantifier = parts[-1] if type(parts[-1]) is n.Repetition else None
     left, right = parts[0][0] in _LEFT_HEADS, parts[-2 if quantifier else -1][0] in _RIGHT_HEADS
@@ -90,6 +92,24 @@ def relationship_pattern(parts: Parts) -> n.RelationshipPattern:
     if parts[left + 1][0] != T.LBRACKET:
         return n.RelationshipPattern(direction, quantifier=quantifier)
     return n.RelationshipPattern(direction, *_inside(parts, left + 2), quantifier)
+
+
+@builds("nodePattern", "relationshipPattern", versions=(5,))
+def element_5(parts: Parts) -> n.Node:
+    check_labels_after_is(parts)
+    return node_pattern(parts) if parts[0].type == T.LPAREN else relationship_pattern(parts)
+
+
+def check_labels_after_is(parts: Parts) -> None:
+    """Cypher 5 keeps some words after IS for its tests."""
+    labels = after(parts, T.IS)
+    for label in walk(labels, skip=n.DynamicLabel) if isinstance(labels, n.LabelExpression) else ():
+        if (
+            isinstance(label, n.Label)
+            and label.name.upper() in _TEST_WORDS
+            and label.end - label.start == len(label.name)
+        ):
+            refuse(label, f"After IS, Cypher 5 takes {label.name} as a label only in backticks.")
 
 
 def _decimal(token: Token) -> Token:
