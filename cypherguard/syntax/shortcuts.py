@@ -6,7 +6,7 @@ rule. A test holds the result to the stock parser's.
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeVar
 
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax.errors import Mismatch
@@ -15,6 +15,7 @@ from cypherguard.syntax.tokenizer import NAME_TYPES, Token, as_name
 
 # A rule's number where it starts, None where it ends, and between them its tokens, inner rules and finished nodes.
 Trace = list[int | Token | n.Node | None]
+Leaf = TypeVar("Leaf", n.Variable, n.Label)
 
 _GENERATED: Any = T
 _IDENTIFIER, _DOT, _STRING, _INTEGER = T.IDENTIFIER, T.DOT, T.STRING_LITERAL, T.INTEGER_LITERAL
@@ -35,8 +36,7 @@ class Shortcuts(T):
         self.index += 1
 
     def variable(self) -> None:
-        _, text, start, end = self._name_at(self.index)
-        self.trace.append(n.Variable(text, start=start, end=end))
+        self.trace.append(self._leaf(n.Variable, self.index))
         self.index += 1
 
     def labels(self) -> None:
@@ -45,9 +45,22 @@ class Shortcuts(T):
         if self.types[at + 1] in _IN_LABELS or self.types[at] not in NAME_TYPES:
             _GENERATED.labels(self)
             return
-        _, text, start, end = self._name_at(at)
-        self.trace.append(n.Label(text, start=start, end=end))
+        self.trace.append(self._leaf(n.Label, at))
         self.index = at + 1
+
+    def nodePattern(self) -> None:
+        """`(n)`, `(:Label)` or `(n:Label)`"""
+        types, at = self.types, self.index
+        named = types[at + 1] == _IDENTIFIER
+        labelled = types[at + 1 + named] == T.COLON and types[at + 2 + named] in NAME_TYPES
+        closer = at + 1 + named + 2 * labelled
+        if types[at] != T.LPAREN or types[closer] != T.RPAREN:
+            _GENERATED.nodePattern(self)
+            return
+        variable = self._leaf(n.Variable, at + 1) if named else None
+        label = self._leaf(n.Label, closer - 1) if labelled else None
+        self.trace.append(n.NodePattern(variable, label, start=self.tokens[at][2], end=self.tokens[closer][3]))
+        self.index = closer + 1
 
     def expression(self) -> None:
         types, at = self.types, self.index
@@ -81,6 +94,10 @@ class Shortcuts(T):
         self.trace.append(node)
         self.index = after
         return True
+
+    def _leaf(self, cls: type[Leaf], at: int) -> Leaf:
+        kind, text, start, end = self.tokens[at]
+        return cls(text if kind == _IDENTIFIER else self._name_at(at)[1], start=start, end=end)
 
     def _name_at(self, at: int) -> Token:
         token = self.tokens[at]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from functools import cache, partial
-from itertools import accumulate, chain
+from itertools import accumulate
 from typing import NamedTuple
 
 from cypherguard.syntax.errors import Fault, Malformed
@@ -130,7 +130,8 @@ def tokenize(text: str, version: int) -> list[Token]:
 
 def _scan(text: str, version: int) -> list[Token]:
     pattern = _pattern(version, not text.isascii())
-    pieces = [*chain.from_iterable(pattern.findall(text))]
+    pieces = pattern.split(text)
+    del pieces[::3]  # matches leave no gaps, so what is skipped and tokens now take turns
     if len(pieces) > 2 and not pieces[-3]:  # after trailing space, the end matches twice
         del pieces[-2:]
     words = pieces[1::2]

@@ -18,7 +18,7 @@ def walk(root: Node, skip: type[Node] | tuple[type[Node], ...] = ()) -> list[Nod
         value = pending.pop()
         kind = type(value)
         if kind is tuple:
-            pending += value[::-1]
+            pending += filter(None, value[::-1])  # most optional parts are absent
         elif value is not None and kind is not str:
             found.append(value)
             inner = kind._inner
