@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cypherguard.agents.client import ModelClient
 from cypherguard.agents.loop import LoopResult, run_tool_loop
+from cypherguard.database import Neo4jDatabase
 from cypherguard.policy import Policy
+from cypherguard.policy.guarded import ACCESS_FIELDS
+from cypherguard.policy.model import name_set
 from cypherguard.tools import (
     EntityGraph,
     RelationalStore,
@@ -68,7 +71,21 @@ class ToolRetriever:
         grounding: str | None = None,
     ) -> None:
         self._client, self._db, self._max_tool_rounds = client, db, max_tool_rounds
-        policy = policy or getattr(db, "policy", None)
+        database = getattr(db, "db", db)  # of a session
+        policy = _with_access(policy or getattr(database, "policy", None) or Policy(), database)
+        if isinstance(database, Neo4jDatabase):
+            database.require_tenant()
+        graph = graph or EntityGraph()
+        if relation_types is not None:
+            relation_types = name_set("relation_types", relation_types).difference(policy.hidden_relationship_types)
+        elif policy.hidden_relationship_types:  # a hop must then name its types
+            relation_types = policy.visible(database.schema or database.load_schema()).relationship_types - {
+                graph.mention_type
+            }
+        if hidden := policy.hidden_properties.get(graph.entity_label):
+            property_keys = {
+                kind: name_set("property_keys", keys).difference(hidden) for kind, keys in (property_keys or {}).items()
+            }
         self._graph_tools = entity_tools(graph, entity_types=entity_types, relation_types=relation_types, policy=policy)
         self._store_tools = Toolbox() if store is None else chunk_tools(store)
         self._toolbox = Toolbox([*self._graph_tools, *self._store_tools, *tools])
@@ -105,6 +122,14 @@ class ToolRetriever:
             yield from (("chunks", row) for row in rows)
         else:
             yield "other", {"tool": result.name, "arguments": result.arguments, "result": result.value}
+
+
+def _with_access(policy: Policy, database: Any) -> Policy:
+    """A policy for the tools that says nothing of access takes the database's word on it."""
+    theirs = getattr(database, "policy", None)
+    if policy._restricts or not isinstance(theirs, Policy):
+        return policy
+    return replace(policy, **{name: getattr(theirs, name) for name in ACCESS_FIELDS})
 
 
 def _canonical(value: Any) -> str:

@@ -19,6 +19,7 @@ from cypherguard.lint.terminal import wants_colour
 def add_query_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("query", metavar="QUERY", help="the Cypher text, or - for standard input")
     add_parameter_option(parser)
+    add_tenant_option(parser)
     add_config_options(parser)
     parser.add_argument("--live-schema", action="store_true", help="check names against the database's own schema")
 
@@ -26,6 +27,22 @@ def add_query_options(parser: argparse.ArgumentParser) -> None:
 def add_parameter_option(parser: argparse.ArgumentParser) -> None:
     explanation = "a parameter; VALUE is read as JSON if it is JSON, and as a string if not"
     parser.add_argument("--param", type=_parameter, action="append", default=[], metavar="NAME=VALUE", help=explanation)
+
+
+def add_tenant_option(parser: argparse.ArgumentParser) -> None:
+    tenant = parser.add_mutually_exclusive_group()
+    tenant.add_argument("--tenant", metavar="TEXT", help="whose data to show, under a policy with a scope")
+    tenant.add_argument(
+        "--tenant-number", dest="tenant", metavar="N", type=int, help="the same, for tenants that are integers"
+    )
+
+
+def for_tenant(db: Neo4jDatabase, args: argparse.Namespace) -> Neo4jDatabase:
+    if args.tenant is not None:
+        return db.for_tenant(args.tenant)
+    if db.policy.scope:
+        raise ValueError(f"the policy is scoped by {db.policy.scope.property}: give --tenant")
+    return db
 
 
 def _parameter(text: str) -> tuple[str, Any]:

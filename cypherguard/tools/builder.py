@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Literal
 
 from cypherguard.gate import validate
@@ -14,9 +14,10 @@ from cypherguard.tools.arguments import validated
 from cypherguard.tools.core import Statement
 from cypherguard.tools.errors import ToolError
 from cypherguard.tools.filters import Filter
-from cypherguard.tools.fragments import bound, condition, quoted, whole
+from cypherguard.tools.fragments import any_name, bound, condition, quoted, whole
 
 Label = type[NodeModel] | str
+Types = type[RelationshipModel] | str | Collection[str] | None
 Test = Filter | Mapping[str, Any]
 
 _ARROWS = {"out": "-{}->", "in": "<-{}-", "both": "-{}-"}
@@ -27,6 +28,10 @@ _ANY_READ = Policy(require_limit=False, max_limit=sys.maxsize, functions={"*"})
 def _node(variable: str, model: Label, properties: Mapping[str, Any] | None, parameters: dict[str, Any]) -> str:
     entries = ", ".join(f"{quoted(key)}: {bound(value, parameters)}" for key, value in (properties or {}).items())
     return f"({quoted(variable)}:{quoted(label_of(model))}{f' {{{entries}}}' if entries else ''})"
+
+
+def _types(given: Types) -> str:
+    return any_name(given.__rel_type__ if isinstance(given, type) else given)
 
 
 class Query:
@@ -104,7 +109,8 @@ class Traversal:
         model: Label,
         *,
         match_props: Mapping[str, Any] | None = None,
-        rel_type: type[RelationshipModel] | str | None = None,
+        rel_type: Types = None,
+        neighbor_labels: Collection[str] | None = None,
         direction: Literal["out", "in", "both"] = "both",
         limit: int = 25,
     ) -> Statement:
@@ -112,17 +118,23 @@ class Traversal:
         if direction not in _ARROWS:
             raise ToolError(f"direction must be out, in or both, not {direction!r}")
         parameters: dict[str, Any] = {}
-        name = rel_type.__rel_type__ if isinstance(rel_type, type) else rel_type
-        hop = _ARROWS[direction].format("[r]" if name is None else f"[r:{quoted(name)}]")
+        hop = _ARROWS[direction].format(f"[r{_types(rel_type)}]")
         return (
-            f"MATCH {_node('n', model, match_props, parameters)}{hop}(neighbor) "
+            f"MATCH {_node('n', model, match_props, parameters)}{hop}(neighbor{any_name(neighbor_labels)}) "
             "RETURN n, r, CASE WHEN startNode(r) = n THEN 'out' ELSE 'in' END AS direction, neighbor "
             f"LIMIT {whole('limit', limit)}"
         ), parameters
 
     @staticmethod
     def shortest_path(
-        src: Label, tgt: Label, src_props: Mapping[str, Any], tgt_props: Mapping[str, Any], *, max_depth: int = 5
+        src: Label,
+        tgt: Label,
+        src_props: Mapping[str, Any],
+        tgt_props: Mapping[str, Any],
+        *,
+        max_depth: int = 5,
+        rel_type: Types = None,
+        via_labels: Collection[str] | None = None,
     ) -> Statement:
         """One row of `path` and `hops` for the shortest path in any direction, or none within `max_depth`."""
         if not src_props or not tgt_props:
@@ -130,8 +142,10 @@ class Traversal:
         parameters: dict[str, Any] = {}
         ends = f"{_node('a', src, src_props, parameters)}, {_node('b', tgt, tgt_props, parameters)}"
         # From 0, because the server raises an error if a path of at least one hop has the same node at both ends.
+        hop = f"[{_types(rel_type)}*0..{whole('max_depth', max_depth, 1)}]"
+        via = "" if via_labels is None else f"WHERE all(step IN nodes(path) WHERE step{any_name(via_labels)}) "
         return (
-            f"MATCH {ends}, path = shortestPath((a)-[*0..{whole('max_depth', max_depth, 1)}]-(b)) "
+            f"MATCH {ends}, path = shortestPath((a)-{hop}-(b)) {via}"
             "RETURN path, length(path) AS hops ORDER BY hops LIMIT 1"
         ), parameters
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from itertools import product
 from typing import Any
 
@@ -16,6 +17,15 @@ _OPERATORS = {**COMPARISONS, "contains": "CONTAINS", "starts_with": "STARTS WITH
 
 def quoted(name: str) -> str:
     return quote_name(name_at("name", name))
+
+
+def any_name(names: str | Collection[str] | None) -> str:
+    """`:A|B`, for the labels or types that an element may have. None allows any."""
+    if names is None:
+        return ""
+    if not isinstance(names, str) and not names:
+        raise ToolError("no label or relationship type is available for this")
+    return ":" + "|".join(map(quoted, [names] if isinstance(names, str) else sorted(names)))
 
 
 def bound(value: Any, parameters: dict[str, Any]) -> str:

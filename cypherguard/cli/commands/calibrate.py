@@ -36,6 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     explanation = "files or folders of queries, a query log (.jsonl), or - for standard input"
     parser.add_argument("paths", nargs="+", metavar="QUERIES", help=explanation)
     querying.add_parameter_option(parser)
+    querying.add_tenant_option(parser)
     add_config_options(parser)
     parser.add_argument("--headroom", type=float, default=2, metavar="FACTOR", help="room for growth (default: 2)")
     parser.add_argument("--format", choices=["text", "json"], default="text", help="default: text")
@@ -49,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
     skipped = []
     with Neo4jDatabase.from_env(policy=policy) as db:
         for place, text, parameters in _queries(args.paths):
-            assessment = db.assess(text, {**parameters, **dict(args.param)} or None)
+            assessment = querying.for_tenant(db, args).assess(text, {**parameters, **dict(args.param)} or None)
             if assessment.work is None:
                 skipped.append({"place": place, "reason": assessment.report.errors[0].message})
             else:

@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     with querying.connect(args) as db:
-        assessment = db.assess(querying.query_text(args), dict(args.param) or None)
+        assessment = querying.for_tenant(db, args).assess(querying.query_text(args), dict(args.param) or None)
     report, plan, work = assessment.report, assessment.plan, assessment.work
     if args.format == "json":
         verdict = {

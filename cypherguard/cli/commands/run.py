@@ -23,7 +23,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     with querying.connect(args, log=args.log) as db:
         try:
-            result = db.fetch(querying.query_text(args), dict(args.param), truncate=args.truncate)
+            result = querying.for_tenant(db, args).fetch(
+                querying.query_text(args), dict(args.param), truncate=args.truncate
+            )
         except QueryRejected as refusal:
             querying.print_findings(refusal.report, sys.stderr)
             return 1

@@ -6,6 +6,8 @@ import argparse
 import os
 
 from cypherguard.lint.settings import Resolver
+from cypherguard.policy import Policy
+from cypherguard.policy.config import ConfigFinder
 from cypherguard.schema import GraphSchema
 
 
@@ -20,7 +22,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    print(getattr(_schema(args), f"to_{args.format}")().rstrip("\n"))
+    schema = _schema(args)
+    if args.format == "prompt" and (config := ConfigFinder(args.config).find()):
+        schema = Policy(**config.top.policy_fields).visible(schema)
+    print(getattr(schema, f"to_{args.format}")().rstrip("\n"))
     return 0
 
 

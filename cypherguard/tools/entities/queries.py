@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
+from cypherguard.policy import Policy
 from cypherguard.schema import GraphSchema
-from cypherguard.tools.core import Statement
+from cypherguard.tools.core import Rows, Statement
 from cypherguard.tools.entities.graph import EntityGraph
 from cypherguard.tools.errors import ToolError
 from cypherguard.tools.filters import Filter
-from cypherguard.tools.fragments import bound, caseless_condition, condition, quoted
+from cypherguard.tools.fragments import any_name, bound, caseless_condition, condition, quoted
 from cypherguard.tools.values import typed_filter
 
 
 class EntityQueries:
-    def __init__(self, graph: EntityGraph, schema: GraphSchema | None, limit: int) -> None:
+    def __init__(
+        self,
+        graph: EntityGraph,
+        schema: GraphSchema | None,
+        limit: int,
+        policy: Policy,
+        relation_types: Collection[str] | None,
+    ) -> None:
+        self._policy, self._relation_types = policy, relation_types
         self._graph, self._schema, self._limit = graph, schema, limit
         self._entity, self._id = quoted(graph.entity_label), quoted(graph.id_property)
         # Without this, two entities would be neighbours because one chunk mentions both.
@@ -40,7 +49,7 @@ class EntityQueries:
             least = Filter(property=self._graph.score_property, operator="gte", value=args.min_score)
             tests.append(condition("r", least, parameters))
         return (
-            f"MATCH {start}-[r{_typed(args.relation_type)}]-(e:{self._entity}){_where(tests)} "
+            f"MATCH {start}-[r{self._typed(args.relation_type)}]-(e:{self._entity}){_where(tests)} "
             f"RETURN {self._relation('r')} AS relation, {self._shown('e')} AS entity LIMIT {self._limit}"
         ), parameters
 
@@ -50,20 +59,22 @@ class EntityQueries:
         tests = ["e <> origin", *self._tests(args.entity_type, args.filters, parameters)]
         # From 0 hops, the planner searches breadth first and visits each node once, not once for each path to it.
         return (
-            f"MATCH path = {start}-[{_typed(args.relation_type)}*0..{args.max_hops}]-(e) "
+            f"MATCH path = {start}-[{self._typed(args.relation_type)}*0..{args.max_hops}]-(e) "
             f"WHERE {self._through_entities} WITH origin, e, min(length(path)) AS hops{_where(tests)} "
             f"RETURN {self._shown('e')} AS entity, hops ORDER BY hops LIMIT {self._limit}"
         ), parameters
 
     def get_subgraph(self, args: Any) -> Statement:
         parameters: dict[str, Any] = {}
+        types, other = self._typed(None), f"other:{self._entity}" if self._policy._hides else "other"
         return (
-            f"MATCH path = (origin:{self._entity})-[*0..{args.max_hops}]-(e) "
+            f"MATCH path = (origin:{self._entity})-[{types}*0..{args.max_hops}]-(e) "
             f"WHERE origin.{self._id} IN {bound(args.entity_ids, parameters)} AND {self._through_entities} "
             f"WITH e, min(length(path)) AS hops ORDER BY hops LIMIT {self._limit} "
             "WITH collect(e) AS members UNWIND members AS member "
             f"RETURN {self._shown('member')} AS entity, "
-            f"[(member)-[r]->(other) WHERE other IN members | {self._relation('r')}] AS relations LIMIT {self._limit}"
+            f"[(member)-[r{types}]->({other}) WHERE other IN members | {self._relation('r')}] "
+            f"AS relations LIMIT {self._limit}"
         ), parameters
 
     def get_chunks_for_entity(self, args: Any) -> Statement:
@@ -76,13 +87,14 @@ class EntityQueries:
             "index": graph.index_property,
         }
         known = self._schema and self._schema.node_properties
+        hidden = self._policy.hidden_properties.get(graph.chunk_label, ())
         shown = ", ".join(
             f"{key}: c.{quoted(name)}"
             for key, name in fields.items()
-            if not known or name in known.get(graph.chunk_label, ())
+            if name not in hidden and (not known or name in known.get(graph.chunk_label, ()))
         )
         return (
-            f"MATCH {self._by_id('e', args.entity_id, parameters)}-[{_typed(graph.mention_type)}]->"
+            f"MATCH {self._by_id('e', args.entity_id, parameters)}-[{any_name(graph.mention_type)}]->"
             f"(c:{quoted(graph.chunk_label)}) WITH DISTINCT c RETURN {{{shown}}} AS chunk "
             f"ORDER BY chunk.document_id, chunk.index LIMIT {self._limit}"
         ), parameters
@@ -93,21 +105,47 @@ class EntityQueries:
         target = self._by_id("b", args.target_entity_id, parameters)
         return (
             f"MATCH {source}, {target}, "
-            f"path = shortestPath((a)-[{_typed(args.relation_type)}*0..{args.max_depth}]-(b)) "
+            f"path = shortestPath((a)-[{self._typed(args.relation_type)}*0..{args.max_depth}]-(b)) "
             f"WHERE {self._through_entities} RETURN [e IN nodes(path) | {self._shown('e')}] AS entities, "
             f"[r IN relationships(path) | {self._relation('r')}] AS relations, length(path) AS hops LIMIT 1"
         ), parameters
+
+    def flattened(self, _args: Any, rows: Rows) -> Rows:
+        """Whole nodes and relationships as the maps of their properties."""
+        embedding = self._graph.embedding_property
+        blank = {embedding: None} if embedding else {}
+        if embedding in self._policy.hidden_properties.get(self._graph.entity_label, ()):
+            blank = {}
+
+        def plain(column: str, value: Any) -> Any:
+            if isinstance(value, list):
+                return [plain(column, item) for item in value]
+            if column in ("relation", "relations"):
+                return value | {"properties": value["properties"]["properties"]}
+            return value["properties"] | blank if column in ("entity", "entities") else value
+
+        return [{column: plain(column, value) for column, value in row.items()} for row in rows]
 
     def _by_id(self, variable: str, entity_id: str | int, parameters: dict[str, Any]) -> str:
         return f"({variable}:{self._entity} {{{self._id}: {bound(entity_id, parameters)}}})"
 
     def _shown(self, variable: str) -> str:
+        if self._policy.hidden_properties:
+            return variable  # whole, so that the database redacts it; `flattened` then gives it the usual shape
         hidden = self._graph.embedding_property
         return f"{variable} {{.*{f', {quoted(hidden)}: null' if hidden else ''}}}"
 
     def _relation(self, variable: str) -> str:
         source, target = (f"{end}({variable}).{self._id}" for end in ("startNode", "endNode"))
-        return f"{{source: {source}, type: type({variable}), target: {target}, properties: properties({variable})}}"
+        properties = variable if self._policy.hidden_properties else f"properties({variable})"
+        return f"{{source: {source}, type: type({variable}), target: {target}, properties: {properties}}}"
+
+    def _typed(self, name: str | None) -> str:
+        if name is not None or not self._policy.hidden_relationship_types:
+            return any_name(name)
+        if self._relation_types is None:
+            raise ToolError("give relation_type: these tools were built without a list of the relations to follow")
+        return any_name(self._relation_types)
 
     def _tests(self, kind: str | None, filters: Iterable[Filter] | None, parameters: dict[str, Any]) -> list[str]:
         graph, tests = self._graph, []
@@ -120,10 +158,6 @@ class EntityQueries:
             else:
                 raise ToolError(f"{test.property} is text, so its filter needs a string")
         return tests
-
-
-def _typed(name: str | None) -> str:
-    return "" if name is None else f":{quoted(name)}"
 
 
 def _where(tests: list[str]) -> str:

@@ -17,13 +17,15 @@ class AgentTools:
     """`execute_cypher`, `create_node` and `create_relationship` for a schema. Iterating gives each `Tool`.
 
     `policy` judges `execute_cypher`, and is read-only by default whatever the database allows.
-    `allow_writes=False` removes the tools that write, and makes that policy read-only.
+    `allow_writes=False` removes the tools that write, and makes that policy read-only. So does a scope.
+    The tools know nothing of what the policy hides.
     """
 
     def __init__(self, schema: GraphSchema, policy: Policy | None = None, *, allow_writes: bool = True) -> None:
         if not isinstance(schema, GraphSchema):
             raise TypeError(f"schema must be a GraphSchema, not {type(schema).__name__}")
         policy = policy or Policy()
+        schema, allow_writes = policy.visible(schema), allow_writes and not policy.scope
         self.schema, self.policy = schema, policy if allow_writes else read_only(policy)
         self._toolbox = Toolbox(self._tools(Writes(schema, policy) if allow_writes else None))
 

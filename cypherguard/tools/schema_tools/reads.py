@@ -89,7 +89,12 @@ def find_neighbors(schema: GraphSchema, policy: Policy) -> Tool:
     def translate(args: Any) -> Statement:
         match = typed_map(schema, args.label, args.match_properties)
         return Traversal.neighbors(
-            args.label, match_props=match, rel_type=args.relationship_type, direction=args.direction, limit=args.limit
+            args.label,
+            match_props=match,
+            rel_type=args.relationship_type or _types(schema, policy),
+            neighbor_labels=_labels(schema, policy),
+            direction=args.direction,
+            limit=args.limit,
         )
 
     return Tool(
@@ -113,7 +118,15 @@ def find_path(schema: GraphSchema, policy: Policy) -> Tool:
     def translate(args: Any) -> Statement:
         source = typed_map(schema, args.source_label, args.source_properties)
         target = typed_map(schema, args.target_label, args.target_properties)
-        return Traversal.shortest_path(args.source_label, args.target_label, source, target, max_depth=args.max_depth)
+        return Traversal.shortest_path(
+            args.source_label,
+            args.target_label,
+            source,
+            target,
+            max_depth=args.max_depth,
+            rel_type=_types(schema, policy),
+            via_labels=_labels(schema, policy),
+        )
 
     return Tool(
         name="find_path",
@@ -131,6 +144,15 @@ def find_path(schema: GraphSchema, policy: Policy) -> Tool:
         schema=schema,
         policy=policy,
     )
+
+
+def _labels(visible: GraphSchema, policy: Policy) -> frozenset[str] | None:
+    """Where some labels are hidden, a pattern must name those that it means."""
+    return visible.labels if policy.hidden_labels else None
+
+
+def _types(visible: GraphSchema, policy: Policy) -> frozenset[str] | None:
+    return visible.relationship_types if policy.hidden_relationship_types else None
 
 
 def get_graph_schema(schema: GraphSchema) -> Tool:
