@@ -45,7 +45,7 @@ def confine(report: Report, schema: GraphSchema | None, policy: Policy, paramete
                 message, hint = "No index of this name is available.", "Use MATCH with a label, and filter in WHERE."
                 raise QueryRejected(refused(report, [Refusal(use.syntax, "hidden-index", message, hint)]))
             exclusions += [IndexExclusion(position, absent)] if absent else []
-    return confined(report, schema, policy, parameters, tuple(exclusions))
+    return confined(report, schema, policy, redacted=True, indexes=tuple(exclusions))
 
 
 def placed_in(report: Report, findings: Iterable[Diagnostic]) -> list[Diagnostic]:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from cypherguard.diagnostics import Diagnostic
 from cypherguard.gate.report import QueryRejected, Report
@@ -52,18 +52,30 @@ def scoped(query: str, policy: Policy, schema: GraphSchema | None = None) -> str
         review = with_headroom(Review, tree, with_headroom(analyze, query, tree, version), schema, policy, REWRITTEN)
         if review.refusals:
             raise QueryRejected(refused(Report(query, (), report._origin), review.refusals))
-    return _confined(Report(query, (), report._origin), schema, policy, False, (), None).query
+    return confined(Report(query, (), report._origin), schema, policy, redacted=False).query
 
 
 def confined(
-    report: Report,
-    schema: GraphSchema | None,
-    policy: Policy,
-    parameters: Mapping[str, Any],
-    indexes: tuple[IndexExclusion, ...] = (),
+    report: Report, schema: GraphSchema | None, policy: Policy, redacted: bool, indexes: tuple[IndexExclusion, ...] = ()
 ) -> Report:
-    """For a guarded database: the report on the text that is to run in place of one that has passed."""
-    return _confined(report, schema, policy, True, indexes, parameters)
+    """The report on the text that is to run in place of one that has passed the access rule."""
+    from cypherguard.analysis.access.refusals import Refusal
+
+    rewrite = _remembered if len(report.query) <= _LONGEST_CACHED else _rewritten
+    try:
+        text = with_headroom(rewrite, report.query, schema, policy, redacted, indexes)
+    except (Malformed, RecursionError):
+        text = None
+    if text is not None:
+        result = validate(text, None, unrestricted(policy))
+        # The rewrite adds only conditions, so what the other rules said of the caller's text still holds.
+        if not any(found.rule in _VALIDITY for found in result.errors):
+            return result
+    assert report.tree
+    code = "unscopable" if policy._scopes else "opaque"
+    message = "The query cannot be rewritten to stay within the data that is available."
+    hint = "Write a shorter query with plainer patterns."
+    raise QueryRejected(refused(report, [Refusal(report.tree.query, code, message, hint)]))
 
 
 def refused(report: Report, refusals: Iterable[Refusal]) -> Report:
@@ -72,34 +84,6 @@ def refused(report: Report, refusals: Iterable[Refusal]) -> Report:
         Diagnostic("access", code, "error", message, source.span(syntax.start, syntax.end), hint)
         for syntax, code, message, hint in refusals
     )
-
-
-def _confined(
-    report: Report,
-    schema: GraphSchema | None,
-    policy: Policy,
-    redacted: bool,
-    indexes: tuple[IndexExclusion, ...],
-    parameters: Mapping[str, Any] | None,
-) -> Report:
-    from cypherguard.analysis.access.refusals import Refusal
-
-    assert report.tree
-    rewrite = _remembered if len(report.query) <= _LONGEST_CACHED else _rewritten
-    try:
-        text = with_headroom(rewrite, report.query, schema, policy, redacted, indexes)
-    except (Malformed, RecursionError):
-        text = None
-    if text is not None:
-        result = validate(text, None, unrestricted(policy), parameters)
-        # `explain` plans a query that breaks other rules, so only a new fault counts.
-        known = {found.code for found in report.errors}
-        if all(found.code in known or not (redacted or found.rule in _VALIDITY) for found in result.errors):
-            return result
-    code = "unscopable" if policy._scopes else "opaque"
-    message = "The query cannot be rewritten to stay within the data that is available."
-    hint = "Write a shorter query with plainer patterns."
-    raise QueryRejected(refused(report, [Refusal(report.tree.query, code, message, hint)]))
 
 
 def _rewritten(

@@ -8,6 +8,8 @@ from functools import cached_property, lru_cache
 from cypherguard.policy.model import Policy
 from cypherguard.policy.scope import Scope
 
+ACCESS_FIELDS = ("hidden_labels", "hidden_relationship_types", "hidden_properties", "scope")
+
 
 @dataclass(frozen=True, kw_only=True)
 class GuardedPolicy(Policy):
@@ -26,7 +28,7 @@ class GuardedPolicy(Policy):
 @lru_cache(maxsize=256)
 def guarded(policy: Policy, pinned: tuple[Scope, ...] = ()) -> Policy:
     """`policy` itself, if there is nothing to rewrite or redact."""
-    if not (policy._restricts or pinned):
+    if not (pinned or (policy._restricts and not isinstance(policy, GuardedPolicy))):
         return policy
     return GuardedPolicy(**{field.name: getattr(policy, field.name) for field in fields(Policy)}, pinned=pinned)
 
@@ -34,5 +36,6 @@ def guarded(policy: Policy, pinned: tuple[Scope, ...] = ()) -> Policy:
 @lru_cache(maxsize=256)
 def unrestricted(policy: Policy) -> Policy:
     """`policy` without its access settings."""
-    access = ("hidden_labels", "hidden_relationship_types", "hidden_properties", "scope")
-    return Policy(**{field.name: getattr(policy, field.name) for field in fields(Policy) if field.name not in access})
+    return Policy(
+        **{field.name: getattr(policy, field.name) for field in fields(Policy) if field.name not in ACCESS_FIELDS}
+    )

@@ -109,8 +109,14 @@ class Policy:
 @lru_cache(maxsize=64)
 def _visible(policy: Policy, schema: GraphSchema, _models: object) -> GraphSchema:
     """`_models` is part of the key, since equal schemas can come from different classes."""
+    # The schema lists a node's properties under each of its labels.
+    keys = {owner: set(names) for owner, names in policy.hidden_properties.items()}
+    for labels in schema.label_sets or ():
+        shared = {key for label in labels for key in policy.hidden_properties.get(label, ())}
+        for label in labels:
+            keys.setdefault(label, set()).update(shared)
     return schema.without(
         labels=policy.hidden_labels,
         relationship_types=policy.hidden_relationship_types,
-        properties=policy.hidden_properties,
+        properties=keys,
     )

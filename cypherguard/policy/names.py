@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 
-def name_set(field: str, names: Collection[str]) -> frozenset[str]:
+def name_set(field: str, names: Iterable[str]) -> frozenset[str]:
     """`names` as a set. A lone string is refused: it would become a set of letters."""
     found = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else None
     if found is None or not all(isinstance(name, str) for name in found):

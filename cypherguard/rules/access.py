@@ -30,9 +30,9 @@ class AccessRule(Rule):
         "dynamic-label": "`$(...)` could name a hidden label or type.",
         "hidden-index": "A full-text or vector index covers hidden data, or is not known.",
         "hidden-write": "A write could change or uncover hidden data.",
-        "opaque": "A procedure, plug-in function or command could show hidden data.",
+        "opaque": "A procedure, plug-in function, command or nested pattern could show hidden data.",
         "unscoped": "The text can match another tenant's nodes, and nothing will rewrite it.",
-        "unscopable": "A write, command, procedure or plug-in function cannot be kept in scope.",
+        "unscopable": "A write, command, procedure, plug-in function or nested pattern cannot be kept in scope.",
         "reserved-parameter": "The query or its parameters use the name under which the tenant is passed.",
     }
 

@@ -27,6 +27,7 @@ class Expressions(ABC):
     def __init__(self, secrets: Secrets) -> None:
         self.secrets = secrets
         self.guards: set[int] = set()  # the rewrite's own conditions, which may test a hidden property
+        self.created: set[int | None] = set()  # the sites of CREATE patterns that bind a new variable
         self._repeats = 0
 
     @abstractmethod

@@ -207,6 +207,9 @@ class Flow(Expressions):
     def _write(self, clause: n.Create | n.Merge | n.Set | n.Remove | n.Delete | n.Foreach, scope: Bindings) -> Bindings:
         secrets = self.secrets
         if isinstance(clause, n.Create):
+            for element in (element for pattern in clause.patterns for element in pattern.elements):
+                if (variable := getattr(element, "variable", None)) and not scope.has(variable.name):
+                    self.created.add(id(element))
             return self.searched(clause.patterns, None, scope)
         if isinstance(clause, n.Merge):
             on_trust = secrets.rewritten and not (secrets.schema and secrets.schema.label_sets is not None)

@@ -16,8 +16,10 @@ def _on_path(nodes: bool) -> Callable[[Value], Value]:
     return lambda value: _listed(v.being(source for source in v.anywhere(value) if source.is_node == nodes))
 
 
-def _ends(value: Value) -> Value:
-    return v.being(end for source in v.itself(value) if not source.is_node for end in source.ends or (v.ANY_NODE,))
+def _end(side: int) -> Callable[[Value], Value]:
+    return lambda value: v.being(
+        node for source in v.itself(value) if not source.is_node for node in source.ends[side] or (v.ANY_NODE,)
+    )
 
 
 # By lower-case name, the result for all the arguments together. A function that is not here may read any property of
@@ -35,7 +37,8 @@ RESULTS: dict[str, Callable[[Value], Value]] = {
     ),
     **dict.fromkeys(("coll.flatten", "coll.insert"), v.scattered),
     **dict.fromkeys(("collect", "collect_list"), _listed),
-    **dict.fromkeys(("startnode", "endnode"), _ends),
+    "startnode": _end(0),
+    "endnode": _end(1),
     "nodes": _on_path(True),
     "relationships": _on_path(False),
     "properties": lambda value: frozenset(entry for entry in value if entry[0] != ()),

@@ -23,6 +23,7 @@ class Slot:
     is_node: bool
     stated: Demand = field(default_factory=Demand)
     inferred: frozenset[str] = frozenset()
+    starts: list[Slot] = field(default_factory=list)  # of a relationship
     ends: list[Slot] = field(default_factory=list)
 
     @property
@@ -33,7 +34,7 @@ class Slot:
         self.stated = all_of((self.stated, demand))
 
     def source(self) -> Source:
-        ends = tuple(end.source() for end in self.ends)
+        ends = tuple(node.source() for node in self.starts), tuple(node.source() for node in self.ends)
         return Source(self.is_node, Demand(self.among, self.stated.without), id(self.syntax), ends)
 
 
@@ -130,7 +131,9 @@ class Layout:
         added = [Slot(pattern, True)] if c.has_inner_nodes(pattern) else []
         left, right = left or Slot(pattern, True), right or Slot(pattern, True)
         self._hops.append(_Hop(pattern, left, slot, added[0] if added else None, right))
-        slot.ends += left, right, *added
+        tails, heads = {"out": ([left], [right]), "in": ([right], [left])}.get(pattern.direction, ([left, right],) * 2)
+        slot.starts += *tails, *added
+        slot.ends += *heads, *added
         self.slots += added
         return added
 

@@ -29,6 +29,12 @@ def unconfinable(tree: n.Statement, policy: Policy, guards: Collection[int]) -> 
         elif isinstance(node, n.ProcedureCall | n.FunctionCall) and _sees_the_graph(node):
             message = f"{shown('.'.join(node.name), 80)} can read the graph by itself, so it {fault}."
             yield Refusal(node, code, message, "Use MATCH and built-in functions.")
+        elif isinstance(node, n.NodePattern | n.RelationshipPattern):
+            # Neo4j 5.26 and 2026.08 silently drop the WHERE inside each element of such a pattern.
+            parts = (part for root in (node.labels, node.properties) if root for part in walk(root, skip=n.Pattern))
+            if inner := next((part for part in parts if isinstance(part, n.Pattern)), None):
+                message = f"A pattern inside the properties or labels of another {fault}."
+                yield Refusal(inner, code, message, "Compare the property in WHERE instead.")
         elif isinstance(node, n.Parameter) and policy._scopes and is_reserved(node.name) and id(node) not in guards:
             yield reserved(node, node.name)
 

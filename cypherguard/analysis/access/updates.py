@@ -24,6 +24,6 @@ def update(flow: Expressions, item: n.Assignment | n.LabelUpdate | n.Expression,
         if item.merge and isinstance(item.value, n.MapLiteral):
             for entry in item.value.entries:
                 flow.lookup(entry, target, entry.key)
-        elif any(secrets.exposed(source, None) for source in v.itself(target)):
+        elif any(secrets.exposed(source, None) for source in v.itself(target) if source.site not in flow.created):
             message = "This could change properties that are not available."
             secrets.refuse(item, "hidden-write", message, "Set each property by its name.")

@@ -14,7 +14,7 @@ class Source(NamedTuple):
     is_node: bool
     demand: Demand = Demand()
     site: int | None = None
-    ends: tuple[Source, ...] = ()  # of a relationship
+    ends: tuple[tuple[Source, ...], tuple[Source, ...]] = (), ()  # the nodes that a relationship may leave, and reach
 
 
 # The way from a value to an element inside it: map keys and the two steps below. None is any way, the empty one too.
@@ -24,7 +24,7 @@ ITEM, ON_PATH = 0, 1
 
 NOTHING: Value = frozenset()
 ANY_NODE = Source(True)
-ANYTHING: Value = frozenset({(None, ANY_NODE), (None, Source(False, ends=(ANY_NODE,)))})
+ANYTHING: Value = frozenset({(None, ANY_NODE), (None, Source(False))})
 _DEEPEST, _WIDEST = 4, 64
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from cypherguard.database.errors import QueryFailed, QueryTimeout
 from cypherguard.database.exchange import Request, Steps
 from cypherguard.database.plan import details, inputs, operators
-from cypherguard.database.plan.degrees import AnchorDegrees, Fanout, Types, measure_anchor
+from cypherguard.database.plan.degrees import AnchorDegrees, Fanout, Types, bounds_of, measure_anchor
 from cypherguard.database.plan.demand import Load, loads
 from cypherguard.database.plan.details import Anchor, Direction
 from cypherguard.database.plan.findings import Expense
@@ -112,9 +112,11 @@ class Appraisal:
         values = {operator: inputs.evaluated(found, self.parameters) for operator, found in sought.items()}
         if not (values and all(values.values())):
             return None
+        bounds = bounds_of(anchor, self.policy, self.parameters)
+        self.looked_up.update(bounds.parameters)
         most = min(self.policy.max_estimated_rows + 1, 10**7)
         try:
-            return (yield from measure_anchor(anchor, values, hops, most, self.policy.timeout))
+            return (yield from measure_anchor(anchor, values, hops, most, self.policy.timeout, bounds))
         except (QueryFailed, QueryTimeout) as error:
             raise Unknowable(f"its starting nodes could not be looked up ({error.code})") from error
 

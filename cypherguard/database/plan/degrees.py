@@ -6,8 +6,11 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean, harmonic_mean
 from typing import Any, NamedTuple
 
+from cypherguard.analysis.access.conditions import in_scopes, lacking
 from cypherguard.database.exchange import Request, Steps
 from cypherguard.database.plan.details import Anchor, Direction
+from cypherguard.policy import Policy
+from cypherguard.syntax import nodes as n
 from cypherguard.syntax import quote_name
 
 Types = tuple[str, ...]
@@ -32,6 +35,25 @@ class AnchorDegrees(NamedTuple):
 
     nodes: int
     means: dict[tuple[Types, Direction], float]
+
+
+class Bounds(NamedTuple):
+    """What the node `n` must satisfy to be counted, so that a count tells nothing of nodes that are out of reach."""
+
+    tests: Sequence[str] = ()
+    parameters: Mapping[str, Any] = {}
+
+
+_NO_BOUNDS = Bounds()
+
+
+def bounds_of(anchor: Anchor, policy: Policy, parameters: Mapping[str, Any]) -> Bounds:
+    node = n.Variable("n")
+    hiding = {owner for owner, keys in policy.hidden_properties.items() if anchor.key in keys}
+    if any(scope.property == anchor.key for scope in policy._scopes.values()):
+        hiding = set()  # the rewrite's own test
+    tests = in_scopes(node, policy) + lacking(node, hiding.union(policy.hidden_labels))
+    return Bounds([test.to_cypher() for test in tests], {name: parameters[name] for name in policy._scopes})
 
 
 def sample_fanouts(types: Types, timeout: float) -> Steps[dict[Direction, Fanout]]:
@@ -61,18 +83,24 @@ def count_label(label: str, timeout: float) -> Steps[int]:
 
 
 def measure_anchor(
-    anchor: Anchor, values: Mapping[str, list[Any]], hops: Sequence[tuple[Types, Direction]], most: int, timeout: float
+    anchor: Anchor,
+    values: Mapping[str, list[Any]],
+    hops: Sequence[tuple[Types, Direction]],
+    most: int,
+    timeout: float,
+    bounds: Bounds = _NO_BOUNDS,
 ) -> Steps[AnchorDegrees]:
     """Look up the nodes that a query starts from: how many they are, up to `most`, and whether they are hubs.
 
     `values` holds what the property is compared with, by operator.
     """
     key, tests = f"n.{quote_name(anchor.key)}", []
-    parameters: dict[str, Any] = {}
+    parameters: dict[str, Any] = dict(bounds.parameters)
     for operator, options in values.items():
         named = {f"v{len(parameters) + i}": each for i, each in enumerate([options] if operator == "=" else options)}
         tests.append(" OR ".join(f"{key} {'IN' if operator == '=' else operator} ${name}" for name in named))
         parameters |= named
+    tests += bounds.tests
     match = f"MATCH (n:{quote_name(anchor.label)}) WHERE ({') AND ('.join(tests)})"
     means = ", ".join(f"avg(COUNT {{ (n){_arrow(*hop)}() }})" for hop in hops)
     query = f"{match} WITH n LIMIT {_ANCHOR_NODES} RETURN count(n) AS nodes, [{means}] AS means"

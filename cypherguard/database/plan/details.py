@@ -7,8 +7,11 @@ from collections.abc import Collection, Mapping
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from cypherguard.policy import Scope
+
 Direction = Literal["out", "in", "both"]
 
+_TENANT = f"${Scope.parameter}"
 _QUOTED = r"`(?:[^`]|``)*`"
 _NAME = rf"(?:{_QUOTED}|\w+)"
 _HOP = re.compile(
@@ -19,7 +22,7 @@ _HOP = re.compile(
 )
 _BOUNDS = re.compile(r"\(\.\.\.\)\{(\d+), *(\d*)\*?\}")
 _SEEK = re.compile(rf"({_NAME}):({_NAME})\(.*?\) WHERE (.*)", re.DOTALL)
-_SCAN = re.compile(rf"({_NAME}):({_NAME})")
+_SCAN = re.compile(rf"({_NAME}):({_NAME})(?:&!{_NAME})*")
 _LABEL_TEST = re.compile(rf"(?:NOT )?{_NAME}(?::{_NAME})+|isRepeat\w+\({_NAME}\)")
 _UNIQUENESS = re.compile(rf"NOT ({_NAME}) (?:=|IN) ({_NAME})")
 _CONDITION = re.compile(
@@ -93,6 +96,13 @@ def is_structural(details: str, elements: Collection[str]) -> bool:
     return True
 
 
+def scope_tests(details: str) -> tuple[int, bool]:
+    """How many of a Filter's tests keep a node in scope, and whether the others only test labels and identity."""
+    tests = details.split(" AND ")
+    others = [test for test in tests if _TENANT not in test]
+    return len(tests) - len(others), all(_LABEL_TEST.fullmatch(test) or _UNIQUENESS.fullmatch(test) for test in others)
+
+
 def sought(details: str) -> Anchor | None:
     """What an index seek looks up."""
     seek = _SEEK.search(details)
@@ -108,6 +118,7 @@ def filtered(scan_details: str, filter_details: str) -> Anchor | None:
 
 def _anchor(variable: str, label: str, tests: str, owner: str | None) -> Anchor | None:
     found = [each for each in map(_CONDITION.match, tests.split(" AND ")) if each and each["owner"] == owner]
+    found = [each for each in found if _TENANT not in each.string] or found  # any other test picks fewer nodes
     if not found:
         return None
     first = min(found, key=lambda each: each["operator"] not in ("=", "IN"))

@@ -21,6 +21,7 @@ from cypherguard.database.plan.tree import Plan
 
 _OPPOSITE: dict[Direction, Direction] = {"out": "in", "in": "out", "both": "both"}
 _UNBOUNDED_DEPTH = 32  # as the planner assumes
+_EQUAL_BY_CHANCE = 0.05  # likewise, for a property without an index
 
 
 class Visit(NamedTuple):
@@ -144,6 +145,15 @@ class Estimator:
             return estimate * last.correction
         if name in ("Projection", "CacheProperties", "Sort", "Eager"):
             return first.rows
+        if name == "Filter" and first.visits:
+            # The planner takes a node's tenant for a matter of chance, but a tenant's neighbours are its own.
+            tests, alone = details.scope_tests(operator.details)
+            if tests:
+                return (
+                    first.rows
+                    if alone
+                    else min(first.rows, estimate * first.correction / _EQUAL_BY_CHANCE ** min(tests, 9))
+                )
         return estimate * first.correction
 
     def _note_group(self, operator: Plan, rows: float, groups: float, runs: Flow) -> None:
@@ -241,7 +251,7 @@ def _repetitions(operator: Plan, body: Flow) -> float:
 def anchor_of(operator: Plan) -> Anchor | None:
     if kind(operator) in ("NodeIndexSeek", "NodeUniqueIndexSeek", "NodeIndexSeekByRange", "NodeUniqueIndexSeekByRange"):
         return details.sought(operator.details)
-    if kind(operator) == "Filter" and kind(operator.children[0]) == "NodeByLabelScan":
+    if kind(operator) == "Filter" and kind(operator.children[0]) in ("NodeByLabelScan", "SubtractionNodeByLabelsScan"):
         return details.filtered(operator.children[0].details, operator.details)
     return None
 
