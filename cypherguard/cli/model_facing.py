@@ -6,20 +6,14 @@ import argparse
 from typing import Any
 
 from cypherguard.cli.options import add_config_options, resolver
+from cypherguard.cli.querying import add_tenant_option
 
 
 def add_database_options(parser: argparse.ArgumentParser) -> None:
     add_config_options(parser)
     parser.add_argument("--live-schema", action="store_true", help="use the database's schema, not the config's")
     parser.add_argument("--log", metavar="FILE", help="append each query and its outcome to this query log")
-    tenant = parser.add_mutually_exclusive_group()
-    tenant.add_argument("--tenant", metavar="TEXT", help="whose data to show, under a policy with a scope")
-    tenant.add_argument("--tenant-number", metavar="N", type=int, help="the same, for tenants that are integers")
-
-
-def tenant_of(args: argparse.Namespace) -> str | int | None:
-    tenant: str | int | None = args.tenant if args.tenant_number is None else args.tenant_number
-    return tenant
+    add_tenant_option(parser)
 
 
 def database_options(args: argparse.Namespace) -> dict[str, Any]:
@@ -29,7 +23,5 @@ def database_options(args: argparse.Namespace) -> dict[str, Any]:
     # A config that merely lies nearby may open everything to the project's own queries. That is no grant to a model.
     preset = args.preset or (None if args.config else "agent")
     settings = resolver(argparse.Namespace(**vars(args) | {"preset": preset})).settings()
-    if settings.policy.scope and tenant_of(args) is None:
-        raise ValueError(f"the policy is scoped by {settings.policy.scope.property}: give --tenant")
     schema = "live" if args.live_schema else settings.schema or "live"
     return {"schema": schema, "policy": settings.policy, "log": args.log}

@@ -124,10 +124,13 @@ def test_the_variables_of_mcp_neo4j_cypher_and_the_tool_sets(server):
     variables = {"NEO4J_URI": "", "NEO4J_URL": server.uri, "NEO4J_DATABASE": "neo4j", "NEO4J_NAMESPACE": "shop"}
     variables |= {"NEO4J_RESPONSE_TOKEN_LIMIT": "100", "NEO4J_READ_TIMEOUT": "3", "NEO4J_SCHEMA_SAMPLE_SIZE": "5"}
     sets = ["--tools", "schema", "--tools", "entity", "--tools", "cypherguard.examples.survey:TOOLS"]
+    sets += ["--tools", "cypherguard.examples.company:toolset"]
     target = subprocess_of(server, "--transport", "stdio", *sets, **variables)
     search = "shop-search_nodes", {"label": "Person", "filters": {"name": "Bob"}}
     tools, items, bob = talk(target, ("shop-read_neo4j_cypher", {"query": ITEMS}), search)
-    assert {"shop-search_entity", "shop-get_answer_options"} < set(tools) and "shop-create_node" not in tools
+    assert {"shop-search_entity", "shop-get_answer_options", "shop-search_context"} < set(
+        tools
+    ) and "shop-create_node" not in tools
     assert "after 3 s" in tools["shop-read_neo4j_cypher"].description
     assert 10 < len(rows(items)) < 30 and "Cut for size" in items.content[1].text
     assert rows(bob)[0]["n"]["properties"]["name"] == "Bob"

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from cypherguard.agents import AnthropicClient, ModelClient, ModelError, OpenAIClient, TextToCypher
-from cypherguard.cli.model_facing import add_database_options, database_options, tenant_of
+from cypherguard.cli.model_facing import add_database_options, database_options
+from cypherguard.cli.querying import for_tenant
 from cypherguard.cli.table import table
 from cypherguard.database import Neo4jDatabase
 from cypherguard.lint.files import STDIN, read_file
@@ -38,8 +39,8 @@ def run(args: argparse.Namespace) -> int:
     templates = args.templates and _templates(args.templates)
     try:
         with Neo4jDatabase.from_env(**database_options(args)) as db, _client(args) as client:
-            asker = TextToCypher(db, client, fix=args.fix, templates=templates)
-            result = asker.answer(question, tenant=tenant_of(args))
+            asker = TextToCypher(for_tenant(db, args), client, fix=args.fix, templates=templates)
+            result = asker.answer(question)
     except ModelError as error:
         raise ValueError(f"the model cannot be used: {error}") from error
     if args.format == "json":

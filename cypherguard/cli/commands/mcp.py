@@ -11,10 +11,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
-from cypherguard.agents.briefing import visible_schema
-from cypherguard.cli.model_facing import add_database_options, database_options, tenant_of
+from cypherguard.agents.briefing import for_model, visible_schema
+from cypherguard.cli.model_facing import add_database_options, database_options
+from cypherguard.cli.querying import for_tenant
 from cypherguard.database import Neo4jDatabase
-from cypherguard.integrations.binding import bound
 from cypherguard.tools import ExtendedAgentTools, Tool, entity_tools
 
 _CHARACTERS_PER_TOKEN = 3  # of JSON, which tokenizes worse than prose
@@ -87,7 +87,7 @@ def run(args: argparse.Namespace) -> int:
     policy = options["policy"]
     options["policy"] = replace(policy, read_only=not args.allow_writes, timeout=args.read_timeout or policy.timeout)
     with Neo4jDatabase(args.db_url, args.username, args.password, database=args.database, **options) as whole:
-        db = bound(whole, tenant_of(args), writes=args.allow_writes)
+        db = for_model(for_tenant(whole, args), writes=args.allow_writes)
         with contextlib.redirect_stdout(sys.stderr):  # what a module prints would corrupt the protocol
             toolsets = [_toolset(name, db, args.allow_writes) for name in dict.fromkeys(args.tools)]
         size = {"max_result_chars": args.token_limit * _CHARACTERS_PER_TOKEN} if args.token_limit else {}
