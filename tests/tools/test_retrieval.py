@@ -145,7 +145,8 @@ def test_long_and_odd_items(db):
     heading, _, content, *_ = call("get_details", handle="p1")
     assert heading == "truncated at 3000 characters of 4999" and len(content) == len("content: ") + 3000
     assert call("list_nodes", label="Product")[1:] == ['n2 Product "Wordy" degree 0', "n3 Product (no name) degree 0"]
-    assert call("get_details", handle="n2")[0].startswith("truncated")
+    heading, *_, notes = call("get_details", handle="n2")
+    assert heading.startswith("truncated") and notes.startswith("notes: word") and notes.endswith("…")
 
 
 def test_filters_restrict_a_search(db):

@@ -19,7 +19,7 @@ def list_nodes(reader: Reader, label: str, order_by: str, limit: int) -> Listing
     cypher = f"MATCH (x:{quoted(label)}) RETURN {reader.columns('n')}, {degree} AS degree ORDER BY {order}"
     rows, more = reader.rows(cypher, {}, limit)
     lines = [[*reader.item("n", row, brief=True).line, f" degree {row['degree']}"] for row in rows]
-    return Listing(lines, more, advice="There are more: raise the limit, or search.")
+    return Listing(lines, more, advice="There are more: search to find a particular one.")
 
 
 def neighborhood(reader: Reader, ref: Ref, types: Sequence[str] | None, direction: str, limit: int) -> Listing:
@@ -44,7 +44,7 @@ def neighborhood(reader: Reader, ref: Ref, types: Sequence[str] | None, directio
         lines = [reader.item("e", row).line for row in rows]
     if not rows:
         _element(reader, ref)  # so that a node that has gone does not read as one without neighbours
-    return Listing(lines, more, advice="Narrow it by edge_types or direction, or raise the limit.")
+    return Listing(lines, more, advice="There are more: narrow it by edge_types or direction.")
 
 
 def details(reader: Reader, ref: Ref) -> Listing:

@@ -29,7 +29,10 @@ Line = Sequence[str | Ref]
 
 
 class Listing(NamedTuple):
-    """`more` says that the lines are not all there is, and `advice` how to get the rest."""
+    """`more` says that the lines are not all there is, and `advice` how to get the rest.
+
+    With a `heading` they describe one item, and a line that does not fit is shortened, not dropped.
+    """
 
     lines: Sequence[Line]
     more: bool = False
@@ -75,7 +78,7 @@ class Handles:
     def render(self, listing: Listing) -> tuple[str, bool]:
         """The text, and whether anything was left out of a list."""
         with self._lock:
-            texts, shortened = self._fitting(listing.lines)
+            texts, shortened = self._fitting(listing.lines, one_item=listing.heading is not None)
         cut, count = shortened or len(texts) < len(listing.lines), len(texts)
         if listing.ranked:
             more = "cut for size" if cut else "there may be other matches"
@@ -86,7 +89,7 @@ class Handles:
             heading = listing.heading or f"complete: {count} item{'s' * (count != 1)}"
         return "\n".join([heading, *texts]), cut or listing.more
 
-    def _fitting(self, lines: Sequence[Line]) -> tuple[list[str], bool]:
+    def _fitting(self, lines: Sequence[Line], *, one_item: bool) -> tuple[list[str], bool]:
         texts: list[str] = []
         room, before = MAX_CHARS - _ROOM_FOR_HEADING, set(self._seen)
         for line in lines:
@@ -97,14 +100,14 @@ class Handles:
                 names[ref] = self._names.get(ref) or f"{ref.kind}{counts[ref.kind]}"
             text = "".join(names[part] if isinstance(part, Ref) else part for part in line)
             text += " (seen)" * bool(refs and refs[0] in before)
-            if len(text) >= room and texts:
+            if len(text) >= room and texts and not (one_item and room > 1):
                 break
             self._names.update(names)
             self._refs.update({name: ref for ref, name in names.items()})
             self._seen.update(refs[:1])
             self._counts = counts
             if len(text) >= room:
-                return [flat(text, room)], True
+                return [*texts, flat(text, room)], True
             texts.append(text)
             room -= len(text) + 1
         return texts, False
