@@ -45,14 +45,39 @@ _RESULTS: dict[str, Callable[[Sequence[Type]], Type]] = {
     **dict.fromkeys(["head", "last"], _element),
     **dict.fromkeys(["collect", "collect_list"], lambda values: t.list_of(values[0])),
     **dict.fromkeys(["tail", "coll.distinct", "coll.sort"], lambda values: t.list_of(_element(values))),
-    **dict.fromkeys(["min", "max", "nullIf"], lambda values: values[0].loosened()),
+    **dict.fromkeys(["min", "max"], lambda values: values[0]),
+    "nullIf": lambda values: values[0].loosened(),
+    "timestamp": lambda _values: t.ANY,  # the server reads it as `datetime().epochMillis`
     "reverse": lambda values: Type(values[0].kinds & (t.STRING | t.LIST), item=values[0].item),
-    "coalesce": lambda values: t.either(values).loosened(),
+    "coalesce": t.either,
     "properties": lambda values: Type(t.MAP, values[0].entity, fields=values[0].fields),
     "nodes": _part("nodes", t.NODE),
     "relationships": _part("relationships", t.RELATIONSHIP),
     "startNode": lambda values: Type(t.NODE, _end_of(values[0], 0)),
     "endNode": lambda values: Type(t.NODE, _end_of(values[0], 1)),
+}
+
+
+def _point_fault(value: n.Expression) -> str | None:
+    if not isinstance(value, n.MapLiteral):
+        return None
+    keys = {entry.key for entry in value.entries}
+    return (
+        None
+        if keys >= {"x", "y"} or keys >= {"latitude", "longitude"}
+        else "A point needs x and y, or latitude and longitude."
+    )
+
+
+def _percentile_fault(value: n.Expression) -> str | None:
+    outside = isinstance(value, (n.IntegerLiteral, n.FloatLiteral)) and not 0 <= value.value <= 1
+    return "A percentile lies between 0 and 1." if outside else None
+
+
+# The server looks into the last argument of these, where it is a literal.
+_LITERAL_CHECKS = {
+    "point": _point_fault,
+    **dict.fromkeys(["percentileCont", "percentileDisc", "percentile_cont", "percentile_disc"], _percentile_fault),
 }
 
 
@@ -134,6 +159,8 @@ def call(an: Analyzer, node: n.FunctionCall, scope: Scope, as_condition: bool = 
 
 def _apply(an: Analyzer, node: n.FunctionCall, function: catalog.Function, values: list[Type]) -> Type:
     count, name = len(values), function.name
+    if name.startswith("apoc."):  # its signatures change between releases
+        return t.ANY
     for signature in function.signatures:
         if signature.required <= count and (count <= len(signature.arguments) or signature.variadic):
             break
@@ -142,10 +169,8 @@ def _apply(an: Analyzer, node: n.FunctionCall, function: catalog.Function, value
         takes = " or ".join(map(str, sorted(counts))) + " or more" * signature.variadic
         an.problem("wrong-arguments", node, f"{name}() takes {takes} argument{'s' * (takes != '1')}, not {count}.")
         return t.ANY
-    if name.startswith("apoc."):  # its signatures change between releases
-        return t.ANY
     for argument, value, spelling in zip(node.arguments, values, signature.arguments, strict=False):
-        wanted = t.PRINTABLE if name == "toString" and an.version == 5 else accepted(spelling)
+        wanted = t.PRINTABLE if name == "toString" else accepted(spelling)
         if not value.kinds & wanted:
             an.mismatch(
                 argument,
@@ -154,6 +179,8 @@ def _apply(an: Analyzer, node: n.FunctionCall, function: catalog.Function, value
                 _ARGUMENT_HINTS.get(name) if value.kinds & (t.PATH | t.LIST | t.STRING) else None,
             )
             return t.ANY
+    if name in _LITERAL_CHECKS and (fault := _LITERAL_CHECKS[name](node.arguments[-1])):
+        an.problem("wrong-arguments", node.arguments[-1], fault)
     result = _RESULTS.get(name)
     return result(values) if result else t.named(signature.returns)
 

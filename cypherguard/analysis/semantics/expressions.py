@@ -10,6 +10,7 @@ from cypherguard.analysis.semantics.scope import Scope
 from cypherguard.analysis.types import Type
 from cypherguard.syntax import nodes as n
 
+_STORED = Type(t.STORABLE)
 _FIXED: dict[type[n.Node], Type] = {
     n.StringLiteral: t.A_STRING,
     n.FloatLiteral: t.A_FLOAT,
@@ -94,7 +95,7 @@ def lookup(an: Analyzer, subject: Type, key: str, node: n.Node) -> Type:
         return t.ANY
     use = PropertyUse(subject.entity, key, node)
     an.facts.properties.append(use)
-    return Type(t.EVERYTHING if subject.kinds & ~t.ENTITY else t.STORABLE, None, None, None, use)
+    return Type(t.EVERYTHING, origin=use) if subject.kinds & ~t.ENTITY else Type(t.STORABLE, None, _STORED, None, use)
 
 
 @handles(n.Property)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from cypherguard.analysis.semantics.analyzer import Analyzer
 from cypherguard.analysis.semantics.scope import Scope
 from cypherguard.analysis.types import Type
-from cypherguard.syntax import children, shown, transform
+from cypherguard.syntax import children, shown, transform, walk
 from cypherguard.syntax import nodes as n
 
 Uses = list[tuple[n.Variable, Scope]]
@@ -102,11 +102,18 @@ def check_after_grouping(
     both: Scope,
     old: list[n.Variable],
     aggregates: list[n.Expression],
+    anew: bool,
 ) -> None:
-    """ORDER BY and WHERE may repeat what was projected. Cypher 25 also lets them aggregate anew."""
+    """ORDER BY and WHERE may repeat what was projected. With `anew`, they may also hold other aggregates."""
     assert both.parent is not None
     suspects = [*(variable for variable in old if not both.parent.is_outer(variable.name)), *aggregates]
-    for node in _uncovered(value, suspects, aggregates if an.version == 25 else (), projected):
+    an.spend(value.end - value.start)
+    # In the pattern of a subquery or comprehension, a name that is gone is simply a new variable.
+    elements = (
+        part for part in walk(value, n.PatternExpression) if isinstance(part, (n.NodePattern, n.RelationshipPattern))
+    )
+    exempt = [*(element.variable for element in elements if element.variable), *(aggregates if anew else ())]
+    for node in _uncovered(value, suspects, exempt, projected):
         if isinstance(node, n.Variable):
             message = f"After DISTINCT or an aggregate, {shown(node.name)} is no longer there."
             an.problem("undefined-variable", node, message, "Project the value, and use its column.")

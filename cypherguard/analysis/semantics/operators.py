@@ -77,7 +77,7 @@ def has_labels(an: Analyzer, node: n.HasLabels, scope: Scope, negated: bool = Fa
 
 @handles(n.Signed)
 def signed(an: Analyzer, node: n.Signed, scope: Scope) -> Type:
-    return Type(an.value(node.operand, scope, t.NUMBER | t.DURATION).kinds & (t.NUMBER | t.DURATION))
+    return Type(an.value(node.operand, scope, t.NUMBER).kinds & t.NUMBER)
 
 
 @handles(n.Arithmetic)

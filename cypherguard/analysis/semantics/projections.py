@@ -87,7 +87,9 @@ def _sort_and_filter(an: Analyzer, clause: n.Projection, where: n.Expression | N
             old = [variable for variable, owner in an.uses[mark:] if owner is both.parent and not clause.star]
             if old or aggregates:
                 projected = projected or projected_by(an, clause)
-                check_after_grouping(an, projected, value, both, old, aggregates or [])
+                check_after_grouping(
+                    an, projected, value, both, old, aggregates or [], an.version == 25 and value is not where
+                )
 
 
 def paging_values(an: Analyzer, clause: n.Projection | n.Paging | n.Yield, scope: Scope) -> None:

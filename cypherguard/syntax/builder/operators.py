@@ -183,10 +183,20 @@ def test_5(parts: Parts) -> Test:
     return test(parts)
 
 
-@builds("caseCondition")
+@builds("caseCondition", versions=(5,))
+def case_condition_5(parts: Parts) -> Any:
+    if type(parts[0]) is Test and type(parts[0].node) is n.HasLabels:
+        refuse(parts[0], "In Cypher 5, a label test after WHEN needs its subject.")
+    return case_condition(parts)
+
+
+@builds("caseCondition", versions=(25,))
 def case_condition(parts: Parts) -> Any:
     if len(parts) == 1:
         return parts[0].node if type(parts[0]) is Test else parts[0]
     level, operator = _LEVELS[parts[0].type]
+    right = parts[-1]
+    if isinstance(right, (n.Logical, n.Comparison)) and right.start == right.operands[0].start:
+        refuse(right, "Only one value can follow this operator.", "Put it in parentheses.")
     subject = n.CaseSubject(start=parts[0].start, end=parts[0].start)
     return _close([_Open(level, 0, [subject], [operator])], parts[-1], -1)
