@@ -90,12 +90,10 @@ def pattern_expression(an: Analyzer, node: n.PatternExpression, scope: Scope, as
     pattern = node.pattern
     for element in pattern.elements:
         variable = getattr(element, "variable", None)
-        if pattern.shortest and isinstance(element, n.RelationshipPattern):
-            continue
         if variable and not scope.owner(variable.name) and not scope.is_open:
             message = f"A pattern in an expression cannot introduce the variable {shown(variable.name)}."
             an.problem("undefined-variable", variable, message, "Leave the name out, or write EXISTS { ... }.")
-        elif pattern.shortest and not variable:
+        elif pattern.shortest and not variable and isinstance(element, n.NodePattern):
             an.problem("invalid-pattern", element, f"In an expression, {pattern.shortest}() needs bound nodes.")
     match_patterns(an, (pattern,), None, Scope(scope))
     if pattern.shortest:

@@ -88,10 +88,15 @@ def _check_order(an: Analyzer, previous: n.Clause, clause: n.Clause, after_impor
         an.problem("clause-order", clause, f"Nothing can follow {_keyword(previous)}.", hint)
     elif type(clause) is n.Use and not (after_import and type(previous) is n.With):
         an.problem("clause-order", clause, "USE must come first.")
-    elif previous.effect == "write" and an.version == 5 and isinstance(clause, _READING) and not _is_unit(clause):
+    elif previous.effect == "write" and an.version == 5 and _reads(clause):
         an.problem("clause-order", clause, "In Cypher 5, a WITH must stand between a write and a read.", "Add WITH *.")
     elif isinstance(previous, n.Command) or isinstance(clause, n.Command):
         _check_listings(an, previous, clause)
+
+
+def _reads(clause: n.Clause) -> bool:
+    """A procedure without YIELD may be one that writes."""
+    return isinstance(clause, _READING) and not (isinstance(clause, n.ProcedureCall) and not clause.yields)
 
 
 def _check_listings(an: Analyzer, previous: n.Clause, clause: n.Clause) -> None:
@@ -129,8 +134,12 @@ def _importing_with(an: Analyzer, clause: n.With, scope: Scope, outer: Scope) ->
     source = Scope(None, {name: outer.get(name) or t.ANY for name in outer.visible()}) if clause.star else Scope(outer)
     source.is_open = outer.is_open
     an.spend(len(source.names) + clause.end - clause.start)
-    mentioned = (part for item in clause.items for part in walk(item.expression) if isinstance(part, n.Variable))
-    if not clause.star and not any(outer.owner(variable.name) or outer.is_open for variable in mentioned):
+    parts = [part for item in clause.items for part in walk(item.expression)]
+    looped = {
+        part.variable.name for part in parts if isinstance(part, (n.ListComprehension, n.ListPredicate, n.Reduce))
+    }
+    mentioned = {part.name for part in parts if isinstance(part, n.Variable)} - looped
+    if not clause.star and not any(outer.owner(name) or outer.is_open for name in mentioned):
         return projection(an, clause, scope)
     plain = all(type(item.expression) is n.Variable and item.alias in (None, item.expression) for item in clause.items)
     if not plain or clause.distinct or clause.order_by or clause.skip or clause.limit or clause.where:

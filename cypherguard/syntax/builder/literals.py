@@ -47,7 +47,7 @@ def integer(token: Token) -> int:
     text = token.text.replace("_", "")
     base = {"0x": 16, "0o": 8}.get(token.text[:2], 10)
     if base == 10 and text[0] == "0" and token.text != "0":
-        _refuse_old_radix(token)
+        _refuse_leading_zero(token)
     digits = text if base == 10 else text[2:]
     if len(digits) < _MAX_DIGITS and digits[:2].lower() not in ("0x", "0o"):
         with suppress(ValueError):
@@ -55,13 +55,14 @@ def integer(token: Token) -> int:
     return refuse(token, f"{shown(token.text)} is not a number.", code="bad-number")
 
 
-def _refuse_old_radix(token: Token) -> None:
+def _refuse_leading_zero(token: Token) -> None:
     text = token.text
     if text[1] == "X" or not text.strip("01234567"):
         modern = "0x" + text[2:] if text[1] == "X" else "0o" + text[1:]
         message = f"Neo4j 5 removed number literals like {shown(text)}."
         hint = f"Write {shown(modern)}, or drop the leading zero for a decimal number."
         refuse(token, message, hint, "removed-syntax", (Edit(token.start, token.end, modern),))
+    refuse(token, "A whole number cannot start with a zero.", code="bad-number")
 
 
 def _float(token: Token) -> n.FloatLiteral:
