@@ -31,7 +31,9 @@ def was_closed(error: BaseException) -> bool:
 
 def withheld(error: BaseException) -> QueryFailed | None:
     """The server may test a node before it finds it out of bounds, and its message then quotes that node's values."""
-    if not (isinstance(error, driver.Neo4jError) and ".Statement." in error.code) or is_out_of_memory(error):
+    if not isinstance(error, driver.Neo4jError):
+        return None
+    if ".Statement." not in error.code and not error.message.startswith("Failed to invoke function"):
         return None
     message = (
         f"The query failed on a value that it met ({error.code.rpartition('.')[2]}). "

@@ -42,6 +42,11 @@ def _canonical(columns, rows):
     return tuple(columns), sorted(json.dumps(row, sort_keys=True) for row in rows)
 
 
+def _differences(ours, theirs):
+    """For each side, its columns and the rows that only it has."""
+    return [(one[0], list(Counter(one[1]) - Counter(other[1]))) for one, other in ((ours, theirs), (theirs, ours))]
+
+
 def unguarded(server, query, **parameters):
     try:
         with server.driver.session() as session:
@@ -121,7 +126,7 @@ def compare_scope(server, count, seed=1, version=None, progress=None, batch=_BAT
                     tally.counts["sampled"] += 1
                     tally.counts["would differ unscoped"] += leaky[query] != expected
                 if answer != expected or (query in leaky and not validate(scoped(query, policy), policy=policy).ok):
-                    tally.wrong.append((query, answer, expected))
+                    tally.wrong.append((query, *_differences(answer, expected)))
         if progress:
             progress(tally)
     return tally

@@ -82,6 +82,8 @@ REFUSED = {
     ],
     "open-hop": [
         "MATCH (:Person)-->(b:Person) RETURN b.name",
+        "MATCH (:Person)-[r]->(b:Person) WHERE type(r) = 'REPORTED' RETURN b.name",
+        "MATCH (:Person)-[r]->(b:Person) WHERE type(r) IN ['KNOWS', 'REPORTED'] RETURN b.name",
         "MATCH (:Person)-[:!KNOWS]->(b:Person) RETURN b.name",
         "MATCH (a:Person), (b:Person) RETURN length(shortestPath((a)-[*]-(b)))",
     ],
@@ -90,7 +92,7 @@ REFUSED = {
         "CALL db.index.fulltext.queryNodes('words', 'salary:1') YIELD score RETURN score",
         "MATCH (c:Company) SEARCH c IN (VECTOR INDEX vectors FOR [1.0] LIMIT 1) RETURN c.name",
     ],
-    "hidden-write": [P + "REMOVE p:Person", P + "SET p = {name: 'a'}", P + "SET p += $changes"],
+    "hidden-write": [P + "REMOVE p:Person", P + "SET p = {name: 'a'}", P + "SET p += $changes", C + "DETACH DELETE c"],
     "opaque": [
         "CALL db.labels()",
         "CALL db.schema.visualization()",

@@ -29,3 +29,7 @@ class Bindings(NamedTuple):
 
     def nested(self) -> Bindings:
         return Bindings({}, {**self.outer, **self.local}, self.unsure)
+
+    def starred(self) -> Bindings:
+        """What `*` imports. Neo4j 5 leaves out the variables that came from further outside."""
+        return self.nested().doubting(self.outer)

@@ -48,10 +48,8 @@ class Flow(Expressions):
             return columns
         if isinstance(query, n.SingleQuery):
             for at, clause in enumerate(query.clauses):
-                imports = importable is not None and at == 0 and isinstance(clause, n.With)
-                if importable is not None and imports:
-                    everything = importable.nested()
-                    scope = self._clause(clause, Bindings(everything.outer, {}, everything.unsure), imports)
+                if importable is not None and at == 0 and isinstance(clause, n.With):
+                    scope = self._import(clause, importable)
                 else:
                     scope = self._clause(clause, scope)
             return dict(scope.local) if isinstance(query.clauses[-1], n.Return) else {}
@@ -61,14 +59,18 @@ class Flow(Expressions):
         names = {name for columns in results for name in columns}
         return {name: v.either(columns.get(name, v.NOTHING) for columns in results) for name in names}
 
-    def _clause(self, clause: n.Clause, scope: Bindings, imports: bool = False) -> Bindings:
+    def _import(self, clause: n.With, around: Bindings) -> Bindings:
+        _, names, unsure = around.starred()
+        if not clause.star:  # a first WITH that lists no variable imports none, and its patterns start afresh
+            return self._projection(clause, Bindings(names, {}, frozenset(names)))
+        return self._projection(clause, Bindings(names, {}, unsure))
+
+    def _clause(self, clause: n.Clause, scope: Bindings) -> Bindings:
         match clause:
             case n.Match():
                 return self._match(clause, scope)
             case n.Projection():
-                # A first WITH that names no variable imports none, and its patterns then start afresh.
-                plain = all(isinstance(item.expression, n.Variable) for item in clause.items)
-                return self._projection(clause, scope.doubting(scope.local) if imports and not plain else scope)
+                return self._projection(clause, scope)
             case n.Unwind(source, variable):
                 return scope.binding({variable.name: v.items(self.value(source, scope))})
             case n.Let(items):
@@ -115,16 +117,14 @@ class Flow(Expressions):
         kept = {}
         for slot, value in settled.items():
             sources = {source for source in v.anywhere(value) if source.is_node == slot.is_node}
-            earlier = any_of(source.demand for source in sources)
-            if slot.stated.among or slot.stated.without:
-                slot.demand(earlier)
-            else:
-                slot.inferred, kept[slot] = earlier.among, v.being(sources)
+            if slot.stated == Demand():  # then it may stand in a CREATE, where no test can be added
+                kept[slot] = sources
+            slot.demand(any_of(source.demand for source in sources))
         layout.infer(self.secrets.patterns)
         for slot in layout.slots:
             if slot not in settled:  # what is bound was judged where it was found
                 self.secrets.found(slot.syntax, slot.source(), slot.stated.among)
-        values = {slot: kept[slot] if slot in kept else v.being([slot.source()]) for slot in layout.slots}
+        values = {slot: v.being([slot.source(), *kept.get(slot, ())]) for slot in layout.slots}
 
         single = {name: values[slot] for name, slot in layout.named.items()}
         names = {name: v.under(v.ITEM, value) if name in layout.lists else value for name, value in single.items()}
@@ -189,7 +189,7 @@ class Flow(Expressions):
 
     def _subquery(self, call: n.Subquery, scope: Bindings) -> Bindings:
         if call.star:
-            columns = self.query(call.query, scope.nested())
+            columns = self.query(call.query, scope.starred())
         elif call.imports is None:
             columns = self.query(call.query, Bindings(), scope)
         else:
@@ -223,7 +223,9 @@ class Flow(Expressions):
             for action in clause.actions:
                 self._write(action.update, scope)
         elif isinstance(clause, n.Delete):
-            self.each(clause.targets, scope)
+            nodes = any(source.is_node for source in v.anywhere(self.each(clause.targets, scope)))
+            if nodes and (secrets.policy.hidden_labels or secrets.policy.hidden_relationship_types):
+                secrets.refuse(clause, "hidden-write", "This node could have relationships that are not available.")
         elif isinstance(clause, n.Foreach):
             inner = scope.binding({clause.variable.name: v.items(self.value(clause.source, scope))})
             for step in clause.clauses:

@@ -71,7 +71,7 @@ class Layout:
             for hop in self._hops if triples else ():
                 _infer_hop(hop, triples or ())
             for slot, options in self._same:
-                _narrow(slot, any_of(Demand(option.among) for option in options).among)
+                slot.inferred = slot.inferred or any_of(Demand(option.among) for option in options).among
 
     def _pattern(self, pattern: n.Pattern, group: set[str] | None) -> tuple[Slot | None, Slot | None, list[Slot]]:
         """The first and last node, where they are certain, and all the slots."""
@@ -173,7 +173,7 @@ def _infer_hop(hop: _Hop, triples: Triples) -> None:
         if not repetition or repetition.lower:
             _narrow(slot, labels)
         elif other.among:  # with no hops, the two ends are one node
-            _narrow(slot, labels | other.among)
+            slot.inferred = slot.inferred or labels | other.among
 
 
 def _narrow(slot: Slot, names: frozenset[str]) -> None:

@@ -43,12 +43,14 @@ class Review:
             self.refusals += (Refusal(place, "unscoped", message, hint) for place in coverage.open)
         self.refusals += reach.unconfinable(tree, policy, self.guards)
         if policy._hides:
-            self.refusals += reach.named(facts, policy, self.guards)
+            named = list(reach.named(facts, policy, self.guards))
+            self.refusals += named
             self.refusals += reach.unknown_indexes(tree, policy, handling.by_database)
             flow = Flow(Secrets(policy, schema, handling.rewritten))
             flow.guards = self.guards
             flow.statement(tree, handling.by_database)
-            self.refusals += flow.secrets.refusals
+            # A pattern that names something hidden needs no advice on how to be specific.
+            self.refusals += (each for each in flow.secrets.refusals if not (named and each.code.startswith("open-")))
         self._refused = {id(each.syntax) for each in self.refusals}
 
     def accounts_for(self, name: n.Node) -> bool:

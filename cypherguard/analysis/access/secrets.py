@@ -48,7 +48,7 @@ class Secrets:
         """A pattern finds new elements. `named` are the labels or types that the query itself demands of them."""
         policy, (among, without) = self.policy, source.demand
         hidden = frozenset(policy.hidden_labels if source.is_node else policy.hidden_relationship_types) - without
-        if not hidden or not hidden.isdisjoint(named):  # which is reported where the name stands
+        if not hidden:
             return
         possible = self.beside(among) if source.is_node and not self.rewritten else among
         if among and hidden.isdisjoint(possible):
