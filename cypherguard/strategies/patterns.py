@@ -118,7 +118,7 @@ def path(scope: Scope) -> str:
 def long_path(scope: Scope) -> str:
     """A pattern that repeats or searches. The server wants such a one alone in its MATCH."""
     choose, free = scope.choose, not scope.deterministic
-    shortest = scope.old_style and free and choose.one_in(3)
+    shortest = scope.old_style and free and choose.one_in(3) and scope.may_search_by("function")
     writer = _Path(scope, plain=shortest)
     text = writer.start()
     if shortest:
@@ -129,7 +129,9 @@ def long_path(scope: Scope) -> str:
         text += writer.step(_LENGTHS + ("*",) * free) + writer.step()
     else:
         prefixes = ("",) * 5 + _SELECTORS + _ARBITRARY_SELECTORS * free + ("TRAIL", "ACYCLIC") * (scope.version == 25)
-        text = f"{choose.pick(prefixes)} {text}{writer.quantified_step()}".lstrip()
+        if (prefix := choose.pick(prefixes)) and scope.may_search_by("keyword"):
+            text = f"{prefix} {text}"
+        text += writer.quantified_step()
     return writer.finished(text, named=choose.one_in(2))
 
 

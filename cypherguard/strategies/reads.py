@@ -86,7 +86,7 @@ def match(scope: Scope) -> str:
         return f"{head} ({name}:{spelt}" + (f":{spelt})" if scope.old_style else f") USING SCAN {name}:{spelt}")
     else:
         text = ", ".join(choose.several(lambda: patterns.path(scope), 1, 2, 6))
-        if shape >= 9 and scope.version == 25 and not scope.old_style:
+        if shape == 10 and scope.version == 25 and scope.may_search_by("keyword"):
             head += choose.pick((" DIFFERENT RELATIONSHIPS", " REPEATABLE ELEMENTS"))
     return f"{head} {text}{expressions.where(scope)}"
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from cypherguard.strategies.choices import Chooser
 from cypherguard.strategies.graphs import Graph
@@ -50,6 +50,7 @@ class Scope:
     # Imports outlive a WITH, and a subquery may not bind or return their names.
     imported: Variables = field(default_factory=dict)
     taken: set[str] = field(default_factory=set)
+    searches: set[str] = field(default_factory=set)
 
     def inner(self, more: Variables | None = None) -> Scope:
         """One level down. What is bound there is not seen here."""
@@ -57,6 +58,12 @@ class Scope:
 
     def only(self, variables: Variables) -> Scope:
         return replace(self, variables=dict(variables))
+
+    def may_search_by(self, means: Literal["function", "keyword"]) -> bool:
+        """The server refuses `shortestPath()` anywhere near a selector or a mode, so a statement keeps to one."""
+        if not self.searches:
+            self.searches.add(means)
+        return means in self.searches
 
     def fresh(self, stem: str = "x") -> str:
         """A name that the query has nowhere else, spelt as it must be written."""

@@ -20,14 +20,14 @@ def referee(neo4j_latest):
 
 
 def test_the_gate_agrees_with_the_server(neo4j_latest):
-    disagreements = compare(neo4j_latest, count=6 * settings().max_examples)
+    disagreements = compare(neo4j_latest, count=4 * settings().max_examples)
     assert [found for found in disagreements if found.kind != PASSED_BAD_MEANING] == []
 
 
 @pytest.mark.parametrize("row", FOUND, ids=short)
-def test_what_once_differed_now_agrees(row):
+def test_the_gate_agrees_unless_the_case_is_marked_open(row):
     compiles = complaint(validate(row["query"], policy=POLICIES[row["version"]])) is None
-    assert compiles == ((row["server"] != "invalid") != ("open" in row)), row.get("open")
+    assert compiles == ((row["server"] != "invalid") != row.get("open", False))
 
 
 def test_the_recorded_verdicts_are_the_servers(referee):

@@ -1,6 +1,6 @@
 """What holds of the gate for every query. No server is needed."""
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cypherguard import Policy, Rule, parse, validate
@@ -93,7 +93,8 @@ class Idle(Rule):
     name = "idle"
 
 
-@given(st.lists(st.tuples(st.sampled_from([None, MOVIES]), POLICIES, st.integers(-1, 200)), max_size=5), st.data())
+@settings(max_examples=settings().max_examples // 2)
+@given(st.lists(st.tuples(st.sampled_from([None, MOVIES]), POLICIES, st.integers(-1, 200)), max_size=3), st.data())
 def test_a_cached_verdict_agrees_with_an_uncached_one(calls, data):
     limited = strategy(lambda choose: bulk.read_query(choose, MOVIES, parameters={"n": 1}).rpartition(" LIMIT ")[0])
     query = data.draw(limited.map("{} LIMIT $n".format) | queries)

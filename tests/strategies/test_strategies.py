@@ -125,7 +125,7 @@ def test_reads_use_only_the_given_parameters():
 
 @pytest.mark.parametrize(
     ("queries", "word", "longest"),
-    [(read_queries(), "EXISTS", 70), (read_queries(), "UNION", 110), (write_queries(), "DELETE", 40)],
+    [(read_queries(), "UNION", 110), (write_queries(), "FOREACH", 50)],
 )
 def test_queries_shrink_to_something_readable(queries, word, longest):
     search = settings(max_examples=1000)
