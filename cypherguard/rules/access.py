@@ -33,6 +33,7 @@ class AccessRule(Rule):
         "opaque": "A procedure, plug-in function, command or nested pattern could show hidden data.",
         "unscoped": "The text can match another tenant's nodes, and nothing will rewrite it.",
         "unscopable": "A write, command, procedure, plug-in function or nested pattern cannot be kept in scope.",
+        "too-large": "The query has too many patterns, or too many loops within loops, to be followed.",
         "reserved-parameter": "The query or its parameters use the name under which the tenant is passed.",
     }
 

@@ -136,7 +136,7 @@ def test_what_is_visible_can_be_read(query):
 
 
 def test_every_code_is_tested():
-    assert set(AccessRule.codes) == {*REFUSED, "unscoped", "unscopable", "reserved-parameter"}
+    assert set(AccessRule.codes) == {*REFUSED, "unscoped", "unscopable", "too-large", "reserved-parameter"}
 
 
 @pytest.mark.parametrize(
@@ -182,7 +182,12 @@ def test_nested_loops_are_refused_before_they_take_long():
     step = "p"
     for depth in range(30):
         step = f"reduce(t{depth} = null, x IN [1] | [t{depth}, {step}])"
-    assert codes(f"{P}RETURN size({step})") == {"opaque"}
+    assert codes(f"{P}RETURN size({step})") == {"too-large"}
+
+
+def test_a_query_of_very_many_patterns_is_refused():
+    assert codes(f"MATCH (:Person){'-[:KNOWS]->(:Person)' * 100} RETURN 1") == set()
+    assert codes(f"MATCH (:Person){'-[:KNOWS]->(:Person)' * 1000} RETURN 1") == {"too-large"}
 
 
 OWN = "WHERE {0}.tenant = $__tenant OR {0}:Country"

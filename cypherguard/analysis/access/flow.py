@@ -31,7 +31,7 @@ class Flow(Expressions):
         try:
             self.query(tree.query, Bindings())
         except TooInvolved:
-            self.secrets.refuse(tree.query, "opaque", "The loops in this query are too involved to follow.")
+            self.secrets.refuse(tree.query, "too-large", "The loops in this query are too involved to follow.")
             return
         for last in () if redacted else _last_clauses(tree.query):
             for syntax, value in self._returns.get(id(last), ()):

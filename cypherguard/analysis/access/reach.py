@@ -12,6 +12,17 @@ from cypherguard.policy import Policy, Scope
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import shown, walk
 
+# The analysis holds each element of a pattern against each part of the query.
+_MOST_PAIRS = 500_000
+
+
+def oversized(tree: n.Statement) -> Refusal | None:
+    every = walk(tree)
+    if len(every) * sum(isinstance(node, n.NodePattern | n.RelationshipPattern) for node in every) <= _MOST_PAIRS:
+        return None
+    message = "The query is too large for its access to be proved."
+    return Refusal(tree.query, "too-large", message, "Use fewer patterns, and pass long lists as parameters.")
+
 
 def unconfinable(tree: n.Statement, policy: Policy, guards: Collection[int]) -> Iterator[Refusal]:
     code, fault = ("unscopable", "cannot be kept in scope") if policy._scopes else ("opaque", "could show hidden data")

@@ -35,6 +35,15 @@ class Review:
     ) -> None:
         self.guards: set[int] = set()
         self.refusals: list[Refusal] = []
+        if refusal := reach.oversized(tree):
+            self.refusals.append(refusal)
+        else:
+            self._examine(tree, facts, schema, policy, handling)
+        self._refused = {id(each.syntax) for each in self.refusals}
+
+    def _examine(
+        self, tree: n.Statement, facts: Facts, schema: GraphSchema | None, policy: Policy, handling: Handling
+    ) -> None:
         if not handling.rewritten:
             coverage = Coverage(tree, policy)
             self.guards = coverage.guards
@@ -51,7 +60,6 @@ class Review:
             flow.statement(tree, handling.by_database)
             # A pattern that names something hidden needs no advice on how to be specific.
             self.refusals += (each for each in flow.secrets.refusals if not (named and each.code.startswith("open-")))
-        self._refused = {id(each.syntax) for each in self.refusals}
 
     def accounts_for(self, name: n.Node) -> bool:
         """Whether a name that the visible schema lacks is refused here, or is part of a guard."""
