@@ -35,7 +35,7 @@ _CLAUSES = {
         "UNWIND [toLower(1)] AS {new}",
         "UNWIND [true - 1] AS {new}",
         "UNWIND [count(*)] AS {new}",
-        "MATCH ({new})-[{new}]->()",
+        "MATCH {new} = ({new})",
         "WITH *, 1 + 1",
         "WITH *, 1 AS {new}, 2 AS {new}",
         "WITH *, 1 AS {new} LIMIT -1",

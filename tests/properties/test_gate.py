@@ -84,7 +84,7 @@ def test_fixes_converge_and_never_let_a_write_in(query, policy, unsafe):
     assert after.fixed(unsafe) == after.query
     assert [found for found in after.diagnostics if found.fix and (unsafe or found.fix.safe)] == []
     if report.tree:
-        assert after.effects == report.effects
+        assert after.effects - {"read"} == report.effects - {"read"}  # a fix may add RETURN to a SHOW
 
 
 class Idle(Rule):
