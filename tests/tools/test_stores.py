@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from hypothesis import given, settings
 
+from cypherguard.strategies import hostile_text
 from cypherguard.tools import (
     ElasticsearchRelationalStore,
     PostgresRelationalStore,
@@ -18,7 +19,6 @@ from cypherguard.tools import (
 )
 from tests.docs import run_page
 from tests.servers.neo4j import free_port
-from tests.tools import hostile
 from tests.tools.graphs import CHUNKS, DOCUMENTS
 
 
@@ -130,7 +130,7 @@ def test_names_come_from_the_allow_list(store, arguments, message):
 
 
 @settings(max_examples=40)
-@given(text=hostile.text)
+@given(text=hostile_text())
 def test_hostile_text_is_a_value_or_is_refused(store, text):
     def outcome(name, **arguments):
         try:

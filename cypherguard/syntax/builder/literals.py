@@ -93,7 +93,10 @@ def constant(parts: Parts) -> n.Expression:
 
 @builds("parameter")
 def parameter(parts: Parts) -> n.Parameter:
-    return n.Parameter(parts[1].text)
+    name = parts[1]
+    if name.type == T.INTEGER_LITERAL and name.text.startswith("0x"):
+        refuse(name, "A parameter's name cannot be a hexadecimal number.", "Put it in backticks.")
+    return n.Parameter(name.text)
 
 
 @builds("interpolated25")
