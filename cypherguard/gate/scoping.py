@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from cypherguard.analysis.semantics import analyze
 from cypherguard.diagnostics import Diagnostic
 from cypherguard.gate.report import QueryRejected, Report
 from cypherguard.gate.validation import validate
@@ -46,7 +47,6 @@ def scoped(query: str, policy: Policy, schema: GraphSchema | None = None) -> str
         return query
 
     from cypherguard.analysis.access.review import REWRITTEN, Review
-    from cypherguard.analysis.semantics import analyze
 
     for version, tree in report._readings:
         review = with_headroom(Review, tree, with_headroom(analyze, query, tree, version), schema, policy, REWRITTEN)
@@ -95,16 +95,17 @@ def _rewritten(
     from cypherguard.analysis.access.indexes import index_uses
     from cypherguard.analysis.access.rewrite import Rewrite
     from cypherguard.analysis.access.secrets import Secrets
+    from cypherguard.analysis.access.shields import Shields
 
-    tree = validate(query, None, unrestricted(policy)).tree
-    assert tree
+    version, tree = validate(query, None, unrestricted(policy))._readings[0]
+    shields = Shields(tree, analyze(query, tree, version), policy)
     flow = Flow(Secrets(policy, schema, True))
     if policy.hidden_properties or any(getattr(node, "star", False) for node in walk(tree)):
         flow.statement(tree, redacted)
     uses = index_uses(tree) if indexes else []
     for position, labels in indexes:
         flow.secrets.exclusions[id(uses[position].site), True] |= labels
-    changed = Rewrite(query, policy, flow.secrets.exclusions, flow.stars).statement(tree)
+    changed = Rewrite(query, policy, flow.secrets.exclusions, flow.stars, shields).statement(tree)
     text = changed.to_cypher()
     faithful = all(reading.tree == changed for reading in readings(text, policy.cypher_version))
     return text if faithful and not Coverage(changed, policy).open else None

@@ -6,7 +6,7 @@ import json
 import neo4j
 import pytest
 
-from cypherguard import AsyncNeo4jDatabase, Neo4jDatabase, Policy, QueryRejected, guard
+from cypherguard import AsyncNeo4jDatabase, Neo4jDatabase, Policy, QueryRejected, guard, scoped, validate
 from cypherguard.cli.main import main
 from cypherguard.database import QueryFailed
 from cypherguard.policy import Scope
@@ -142,9 +142,26 @@ def test_search_is_scoped(connect, office):
     assert names(connect(scope=SCOPE, **HIDDEN).execute(query, tenant="b")) == ["Rival"]
 
 
-def test_another_tenants_value_raises_no_error_and_no_error_quotes_a_value(connect, office):
-    query = "MATCH (p:Person) WHERE p.born * 2 > 0 RETURN p.name AS name"
-    assert names(connect(scope=SCOPE).execute(query, tenant="a")) == ["Ann", "Bob"]
+@pytest.mark.parametrize(
+    "match",
+    [
+        "MATCH (p:Person) WHERE p.born * 2 > 0",
+        "MATCH (p WHERE 1 / (p.salary - 7003) < 9)",
+        "MATCH (p) WHERE p.name <> 'Eve' OR 1 / $zero = 0",
+        "MATCH (p) WITH p WHERE abs(p.born) > 0",
+        "MATCH (p) MATCH (q:Country) WHERE abs(p.born) > 0",
+        "MATCH (p)-[r:KNOWS]-() WHERE abs(startNode(r).born) > 0",
+        "MATCH way = (:Person)-[:KNOWS*1..2]-(p) WHERE all(x IN nodes(way) WHERE abs(x.born) > 0)",
+        "MATCH (:Person) (()-[:KNOWS]-(x) WHERE abs(x.born) > 0){1,2} (p)",
+    ],
+)
+def test_another_tenants_value_raises_no_error(connect, match):
+    rows = connect(scope=SCOPE).execute(f"{match} RETURN p.name AS name", {"zero": 0}, tenant="a")
+    assert "Ann" in names(rows)
+    assert validate(scoped(f"{match} RETURN 1", policy := roomy(scope=SCOPE)), SCHEMA, policy).ok
+
+
+def test_no_error_quotes_a_value(connect, office):
     failing = "MATCH (p:Person) RETURN date(p.name)"
     driver = guard(office.driver, policy=roomy(scope=SCOPE), tenant="b")
     for run in (connect(scope=SCOPE).for_tenant("b").execute, driver.execute_query):

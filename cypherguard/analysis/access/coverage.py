@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from cypherguard.analysis.access import conditions as c
 from cypherguard.analysis.access.demands import of_labels
 from cypherguard.analysis.access.indexes import hit_column, hit_variable
+from cypherguard.analysis.access.shields import is_shield
 from cypherguard.policy import Policy
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import walk
@@ -32,6 +33,8 @@ class Coverage:
                 self._pattern(node, None)
             elif isinstance(node, n.ProcedureCall) and hit_column(node):
                 self._index(node)
+            elif isinstance(node, n.CaseBranch):
+                self._note(part for part in c.conjuncts(node.conditions[0]) if is_shield(part, policy))
 
     def _pattern(self, pattern: n.Pattern, where: n.Expression | None) -> None:
         along = list(c.for_all(where))

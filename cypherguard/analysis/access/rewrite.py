@@ -21,9 +21,17 @@ Element = n.NodePattern | n.RelationshipPattern | n.ParenthesizedPath
 
 
 class Rewrite:
-    """Works from the root down, since `exclusions` and `stars` know the nodes of the original tree by their ids."""
+    """Works from the root down, since the three tables know the nodes of the original tree by their ids."""
 
-    def __init__(self, text: str, policy: Policy, exclusions: Exclusions, stars: Mapping[int, list[str]]) -> None:
+    def __init__(
+        self,
+        text: str,
+        policy: Policy,
+        exclusions: Exclusions,
+        stars: Mapping[int, list[str]],
+        shields: Mapping[int, n.Expression],
+    ) -> None:
+        self._shields = shields
         self._text, self._policy, self._exclusions, self._stars = text, policy, exclusions, stars
         self._prefix = "_s"
         self._expressions: dict[n.Node, int] = {}
@@ -42,6 +50,11 @@ class Rewrite:
         return self._inside(tree)
 
     def _changed(self, node: Any) -> Any:
+        changed = self._rewritten(node)
+        shield = self._shields.get(id(node))
+        return n.Case(None, (n.CaseBranch((shield,), changed),)) if shield else changed
+
+    def _rewritten(self, node: Any) -> Any:
         match node:
             case tuple():
                 return tuple(map(self._changed, node))
