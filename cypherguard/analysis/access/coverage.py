@@ -63,7 +63,7 @@ class Coverage:
     def _index(self, call: n.ProcedureCall) -> None:
         hit = hit_variable(call) or n.NullLiteral()
         found = [hit] if hit_column(call) == "node" else c.ends(hit)
-        if not self._holds(found, call.yields and call.yields.where):
+        if not self._holds(found, call.yields.where if call.yields else None):
             self.open.append(call)
 
     def _holds(

@@ -8,7 +8,7 @@ from cypherguard.syntax import nodes as n
 from cypherguard.syntax import walk
 
 # The column in which each index procedure yields what it found.
-_COLUMNS = {
+_COLUMNS: dict[tuple[str, ...], str] = {
     ("db", "index", kind, name): column
     for kind in ("fulltext", "vector")
     for name, column in (("queryNodes", "node"), ("queryRelationships", "relationship"))

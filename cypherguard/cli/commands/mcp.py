@@ -113,7 +113,10 @@ def _toolset(name: str, db: Neo4jDatabase, writes: bool) -> Iterable[Tool]:
     if name == "schema":
         return ExtendedAgentTools(visible_schema(db), db.policy, allow_writes=writes)
     if name == "entity":
-        return entity_tools(policy=db.policy)
+        # With some types hidden, a hop must list the others.
+        return entity_tools(
+            schema=visible_schema(db) if db.policy.hidden_relationship_types else None, policy=db.policy
+        )
     if ":" not in name:
         raise ValueError(f"--tools takes schema, entity or MODULE:NAME, not {name!r}")
     try:
