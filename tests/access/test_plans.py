@@ -60,7 +60,8 @@ def test_scoping_does_not_make_a_ruinous_query_look_cheap(tenants):
 
 def test_an_estimate_does_not_tell_whether_another_tenant_has_a_value(tenants):
     query = "MATCH (:Person {name: $name})-[:KNOWS]->(b)-[:KNOWS]->(c) RETURN count(c)"
-    db = database(tenants, max_estimated_rows=20)
+    # So small a budget that the start is looked up, whether or not the random sample of degrees met the hub.
+    db = database(tenants, max_estimated_rows=2)
 
     def work(tenant, name):
         return db.assess(query, {"name": name}, tenant=tenant).work
