@@ -8,7 +8,8 @@ lexer grammar CypherLexer;
 
 options { caseInsensitive = true; }
 
-tokens { INTERPOLATION_START, INTERPOLATED_TEXT, INTERPOLATION_END }
+// IDENTIFIER is here to get the lowest number: the generated parser searches its token sets from the low end.
+tokens { IDENTIFIER, INTERPOLATION_START, INTERPOLATED_TEXT, INTERPOLATION_END }
 
 // ---- Punctuation. Braces push and pop a mode, so that `}` finds its way back into an interpolated string.
 

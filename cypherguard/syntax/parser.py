@@ -6,8 +6,6 @@ parser stops at the first error, and writes a flat trace of rules and tokens fro
 
 from __future__ import annotations
 
-import operator
-from functools import partial
 from typing import Any, NoReturn
 
 from cypherguard.syntax.errors import Malformed, Mismatch
@@ -16,10 +14,9 @@ from cypherguard.syntax.limits import MAX_DEPTH, too_deep
 from cypherguard.syntax.lookahead import CLOSERS, OPENERS, Lookahead
 from cypherguard.syntax.prediction import Predictor, State
 from cypherguard.syntax.shortcuts import Shortcuts, Trace
-from cypherguard.syntax.tokenizer import EOF, Token
+from cypherguard.syntax.tokenizer import EOF, BareToken, named
 
 _PREDICTORS = {version: Predictor(version) for version in (5, 25)}
-_TYPE = operator.itemgetter(0)
 _PADDING = [EOF] * 6
 
 # Each generated rule first makes a context from three arguments. Nothing reads it, and `slice` is the cheapest
@@ -31,20 +28,17 @@ for _rule in CypherParser.ruleNames:
 class _LeanParser(Shortcuts):
     """Is its own token stream, predictor and error handler. Relies on the internals of runtime 4.13.2."""
 
-    state: Any = None  # a property in the base class
-    _ctx: Any = None
-    sync: Any = id  # built-ins that take these arguments and do nothing, without a Python frame
-    reportMatch: Any = id
-    enterOuterAlt: Any = operator.is_
+    __slots__ = ("index", "lookahead", "predictor", "state", "tokens", "trace", "types")  # `state` was a property
 
-    def __init__(self, tokens: list[Token], version: int) -> None:
+    def __init__(self, tokens: list[BareToken], version: int) -> None:
         self.tokens = tokens
-        self.types = [*map(_TYPE, tokens), *_PADDING]
+        self.types = [token[0] for token in tokens] + _PADDING
         self.index = 0
         self.trace = []
         self.predictor = _PREDICTORS[version]
         self.lookahead: Lookahead | None = None
-        self.exitRule: Any = partial(self.trace.append, None)
+        self.state: Any = None
+        self._ctx = None
 
     def run(self) -> Trace:
         this: Any = self
@@ -61,15 +55,26 @@ class _LeanParser(Shortcuts):
     def enterRule(self, _context: object, _state: int, rule: int) -> None:
         self.trace.append(rule)
 
+    def exitRule(self) -> None:
+        self.trace.append(None)
+
+    def enterOuterAlt(self, _context: object, _alternative: int) -> None:
+        pass
+
+    def sync(self, _parser: object) -> None:
+        pass
+
+    reportMatch = sync
+
     def match(self, expected: int) -> None:  # type: ignore[override]
         index = self.index
         if self.types[index] != expected:
             raise Mismatch(index, expected)
-        self.trace.append(self.tokens[index])
+        self.trace.append(named(self.tokens[index]))
         self.index = index + 1
 
     def consume(self) -> None:
-        self.trace.append(self.tokens[self.index])
+        self.trace.append(named(self.tokens[self.index]))
         self.index += 1
 
     def adaptivePredict(self, _input: object, decision: int, _context: object) -> int:
@@ -93,20 +98,20 @@ class _LeanParser(Shortcuts):
     recoverInline = getCurrentToken
 
 
-def trace_statement(tokens: list[Token], version: int) -> Trace:
+def trace_statement(tokens: list[BareToken], version: int) -> Trace:
     """Raises `Mismatch` if the tokens are not one statement, and `Malformed` if they nest too deep."""
     if len(tokens) > MAX_DEPTH:
         _check_depth(tokens)
     return _LeanParser(tokens, version).run()
 
 
-def _check_depth(tokens: list[Token]) -> None:
+def _check_depth(tokens: list[BareToken]) -> None:
     """Brackets only. What nests without them (CASE, NOT) is stopped by the recursion limit."""
     depth = 0
-    for token in tokens:
-        if token.type in OPENERS:
+    for kind, _, start, end in tokens:
+        if kind in OPENERS:
             depth += 1
             if depth > MAX_DEPTH:
-                raise Malformed(too_deep(token.start, token.end))
-        elif token.type in CLOSERS:
+                raise Malformed(too_deep(start, end))
+        elif kind in CLOSERS:
             depth -= 1

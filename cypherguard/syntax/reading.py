@@ -13,7 +13,7 @@ from cypherguard.syntax.limits import MAX_LENGTH, TOO_LONG, too_deep, with_room_
 from cypherguard.syntax.nodes import Statement
 from cypherguard.syntax.parser import trace_statement
 from cypherguard.syntax.source import Source
-from cypherguard.syntax.tokenizer import Token, tokenize
+from cypherguard.syntax.tokenizer import BareToken, Token, bare_tokens, named
 from cypherguard.syntax.versions import OTHER_VERSION, wrong_version
 
 _PREFIX_WORDS = (T.CYPHER, T.EXPLAIN, T.PROFILE)
@@ -56,10 +56,10 @@ def readings(text: str, version: int | None) -> list[Reading]:
 
 
 def _readings(text: str, version: int | None) -> list[Reading]:
-    tokens = tokenize(text, version or 25)
-    stated = _stated_version(tokens) if tokens[0].type in _PREFIX_WORDS else None
+    tokens = bare_tokens(text, version or 25)
+    stated = _stated_version([*map(named, tokens)]) if tokens[0][0] in _PREFIX_WORDS else None
     if stated and stated != (version or 25):
-        tokens = tokenize(text, stated)
+        tokens = bare_tokens(text, stated)
     if only := stated or version:
         return [Reading(only, _parse_in_one(text, tokens, only))]
 
@@ -67,7 +67,7 @@ def _readings(text: str, version: int | None) -> list[Reading]:
     may_lex_apart = ("$" in text or "\\u" in text or not text.isascii()) and _MAY_LEX_APART.search(text)
     if isinstance(newer, _Parsed) and not newer.own_syntax and not may_lex_apart:
         return [Reading(25, newer.tree)]
-    older_tokens = tokenize(text, 5)
+    older_tokens = bare_tokens(text, 5)
     if older_tokens == tokens and isinstance(newer, _Parsed) and not newer.own_syntax:
         return [Reading(25, newer.tree)]
     older = _attempt(text, older_tokens, 5)
@@ -91,21 +91,21 @@ def _stated_version(tokens: list[Token]) -> int | None:
     return None
 
 
-def _parse_in_one(text: str, tokens: list[Token], version: int) -> Statement:
+def _parse_in_one(text: str, tokens: list[BareToken], version: int) -> Statement:
     outcome = _attempt(text, tokens, version)
     if isinstance(outcome, _Parsed):
         return outcome.tree
     other = OTHER_VERSION[version]
-    if outcome.code != "wrong-version" and isinstance(_attempt(text, tokenize(text, other), other), _Parsed):
+    if outcome.code != "wrong-version" and isinstance(_attempt(text, bare_tokens(text, other), other), _Parsed):
         outcome = wrong_version(outcome.start, outcome.end, version)
     raise Malformed(outcome)
 
 
-def _attempt(text: str, tokens: list[Token], version: int) -> _Parsed | Fault:
+def _attempt(text: str, tokens: list[BareToken], version: int) -> _Parsed | Fault:
     try:
         tree, own_syntax = build(trace_statement(tokens, version), version)
     except Mismatch as mismatch:
-        return diagnose(text, tokens, mismatch)
+        return diagnose(text, [*map(named, tokens)], mismatch)
     except Malformed as error:
         return error.fault
     start = tree.query.start
@@ -115,10 +115,10 @@ def _attempt(text: str, tokens: list[Token], version: int) -> _Parsed | Fault:
     return _Parsed(tree, own_syntax)
 
 
-def _refuse_hidden_clause(newer: list[Token], older: list[Token]) -> None:
+def _refuse_hidden_clause(newer: list[BareToken], older: list[BareToken]) -> None:
     """Cypher 25 cuts some Cypher 5 names into words. A failed parse of those must not be all that stops a write."""
     known = set(older)
-    for token in newer:
+    for token in map(named, newer):
         if token.type in _RISKY_WORDS and token not in known:
             message = f"Cypher 5 reads this {token.text.upper()} as part of a name, and Cypher 25 as a keyword."
             raise Malformed(Fault("ambiguous-text", message, token.start, token.end, "Part words with plain spaces."))

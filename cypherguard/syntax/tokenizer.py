@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import unicodedata
 from functools import cache, partial
-from itertools import accumulate
 from typing import NamedTuple
 
 from cypherguard.syntax.errors import Fault, Malformed
@@ -21,6 +20,9 @@ class Token(NamedTuple):
     start: int
     end: int
 
+
+# A token's four values. Most tokens are never looked at again, and a plain tuple costs a fifth of a named one.
+BareToken = tuple[int, str, int, int]
 
 EOF: int = T.EOF
 
@@ -39,7 +41,7 @@ _MAX_REMEMBERED = 20_000
 
 @cache
 def _pattern(version: int, wide: bool) -> re.Pattern[str]:
-    """Matches what is skipped, then one token. Only a text beyond ASCII pays for compiling the wide classes."""
+    """Matches blanks, then a token or comment. Only a text beyond ASCII pays for compiling the wide classes."""
     blanks = (_BLANKS + r"\x85" * (version == 25)) if wide else r"\t-\r\x1c- "
     others = _BLANKS + "".join(_ARROWS).replace("\xad", "")
     letter = rf"[^\x00-@\[-^`{{-\xa0\xad{others}]" if wide else "[a-zA-Z_]"
@@ -52,69 +54,72 @@ def _pattern(version: int, wide: bool) -> re.Pattern[str]:
     tokens = [
         *["[sS]['\"]"] * (version == 25),
         f"{letter}{part}*",
-        r"[][(){},]",
+        r"[][(){},*-]|::?|\.(?![.0-9])",
         rf"(?:(?:{digits})?\.{digits}(?:{exponent})?|{digits}{exponent})(?:{letter}{part}*)?",
         f"[0-9]{part}*",
         r"'[^'\\]*(?:\\.[^'\\]*)*'",
         r'"[^"\\]*(?:\\.[^"\\]*)*"',
         "(?:`[^`]*`)+",
+        r"//[^\r\n]*|/\*.*?\*/",
         # What is never closed takes the rest. Otherwise each later opener would search to the end again.
         r"(?:['\"`]|/\*).*",
-        r"\.\.|::|<>|[!<>+]=|=~|\|\||.|\Z",
+        r"\.\.|<>|[!<>+]=|=~|\|\||.|\Z",
     ]
-    return re.compile(rf"([{blanks}]*(?:(?://[^\r\n]*|/\*.*?\*/)[{blanks}]*)*)({'|'.join(tokens)})", re.DOTALL)
+    return re.compile(f"([{blanks}]*)({'|'.join(tokens)})", re.DOTALL)
 
 
-class _Types(dict[str, int]):
+def _type_of(text: str, version: int) -> int:
     """A token's type by its text. Words and numbers are remembered, up to a bound."""
-
-    def __init__(self, version: int) -> None:
-        super().__init__(_SPELLINGS)
-        self.version = version
-
-    def __missing__(self, text: str) -> int:
-        first = text[:1]
-        if first in ("'", '"', "`"):
-            if not _CLOSED.fullmatch(text):
-                return T.UNCLOSED
-            return T.QUOTED_NAME if first == "`" else T.STRING_LITERAL
-        kind = self._classify(text)
-        if len(text) < 40:
-            if len(self) > _MAX_REMEMBERED:
-                self.clear()
-            self[text] = kind
-        return kind
-
-    def _classify(self, text: str) -> int:
-        if not text:
-            return EOF
-        if kind := _SPELLINGS.get(text.lower() if text.isascii() else text):
-            return kind
-        if text[-1] in "'\"" and text[0] in "sS":
-            return T.INTERPOLATION_START
-        if text.startswith("/*"):
+    if text.startswith(("'", '"', "`")):
+        if not _CLOSED.fullmatch(text):
             return T.UNCLOSED
-        if text[0] in ".0123456789":
-            return T.FLOAT_LITERAL if _FLOAT_START.match(text) else T.INTEGER_LITERAL
-        if unicodedata.category(text[0]) in _LETTERS and (text.isascii() or all(map(self._fits_name, text))):
-            return T.IDENTIFIER
-        return T.STRAY
+        return T.QUOTED_NAME if text[0] == "`" else T.STRING_LITERAL
+    kind = _classify(text, version)
+    if len(text) < 40:
+        remembered = _TYPES[version]
+        if len(remembered) > _MAX_REMEMBERED:
+            remembered.clear()
+        remembered[text] = kind
+    return kind
 
-    def _fits_name(self, char: str) -> bool:
-        if char > "\uffff" or (self.version == 25 and char in _NOT_IN_25_NAMES):
-            return False
-        return unicodedata.category(char) in _NAME_PARTS[self.version]
+
+def _classify(text: str, version: int) -> int:
+    if not text:
+        return EOF
+    if kind := _SPELLINGS.get(text.lower() if text.isascii() else text):
+        return kind
+    if text[-1] in "'\"" and text[0] in "sS":
+        return T.INTERPOLATION_START
+    if text.startswith(("//", "/*")):
+        return T.COMMENT if text[1] == "/" or text.endswith("*/", 2) else T.UNCLOSED
+    if text[0] in ".0123456789":
+        return T.FLOAT_LITERAL if _FLOAT_START.match(text) else T.INTEGER_LITERAL
+    if unicodedata.category(text[0]) in _LETTERS and (text.isascii() or all(_fits_name(c, version) for c in text)):
+        return T.IDENTIFIER
+    return T.STRAY
+
+
+def _fits_name(char: str, version: int) -> bool:
+    if char > "\uffff" or (version == 25 and char in _NOT_IN_25_NAMES):
+        return False
+    return unicodedata.category(char) in _NAME_PARTS[version]
 
 
 _CLOSED = re.compile(r"""'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*"|(?:`[^`]*`)+""", re.DOTALL)
 _FLOAT_START = re.compile(r"[0-9_]*\.|[0-9](?:_?[0-9])*[eE][-+]?_?[0-9]")
 _FIXED_TEXT = {quote: re.compile(rf"(?:[^{quote}\\{{}}]+|\\.)+", re.DOTALL) for quote in "'\""}
-_TYPES = {version: _Types(version) for version in (5, 25)}
-_new_token = partial(tuple.__new__, Token)
+_TYPES = {version: dict(_SPELLINGS) for version in (5, 25)}
+_SPECIAL = frozenset({EOF, T.COMMENT, T.INTERPOLATION_START})
+
+named = partial(tuple.__new__, Token)
 
 
 def tokenize(text: str, version: int) -> list[Token]:
     """The tokens of `text`, ending in one EOF. Raises `Malformed` for a bad escape or a lone surrogate."""
+    return [*map(named, bare_tokens(text, version))]
+
+
+def bare_tokens(text: str, version: int) -> list[BareToken]:
     if not text.isascii():
         try:
             text.encode()
@@ -125,34 +130,36 @@ def tokenize(text: str, version: int) -> list[Token]:
         return _scan(text, version)
     decoded = Decoded(text)
     back = decoded.original_offset
-    return [Token(kind, word, back(start), back(end)) for kind, word, start, end in _scan(decoded.text, version)]
+    return [(kind, word, back(start), back(end)) for kind, word, start, end in _scan(decoded.text, version)]
 
 
-def _scan(text: str, version: int) -> list[Token]:
-    pattern = _pattern(version, not text.isascii())
-    pieces = pattern.split(text)
-    del pieces[::3]  # matches leave no gaps, so what is skipped and tokens now take turns
-    if len(pieces) > 2 and not pieces[-3]:  # after trailing space, the end matches twice
-        del pieces[-2:]
-    words = pieces[1::2]
-    types = [*map(_TYPES[version].__getitem__, words)]
-    if T.INTERPOLATION_START in types:
-        return _scan_interpolated(text, pattern)
-    offsets = [*accumulate(map(len, pieces))]
-    return [*map(_new_token, zip(types, words, offsets[::2], offsets[1::2], strict=True))]
+def _scan(text: str, version: int) -> list[BareToken]:
+    pattern, remembered = _pattern(version, not text.isascii()), _TYPES[version]
+    tokens = []
+    end = 0
+    for blanks, word in pattern.findall(text):  # matches leave no gaps
+        start = end + len(blanks) if blanks else end
+        end = start + len(word)
+        kind = remembered.get(word) or _type_of(word, version)
+        if kind not in _SPECIAL:
+            tokens.append((kind, word, start, end))
+        elif kind == T.INTERPOLATION_START:
+            return _scan_interpolated(text, pattern)
+    tokens.append((EOF, "", end, end))
+    return tokens
 
 
-def _scan_interpolated(text: str, pattern: re.Pattern[str]) -> list[Token]:
+def _scan_interpolated(text: str, pattern: re.Pattern[str]) -> list[BareToken]:
     """Token by token, since inside `s"..."` other rules hold."""
-    tokens: list[Token] = []
+    tokens: list[BareToken] = []
     opened = ["{"]  # a quote while in fixed text, a brace while in code
     at = 0
-    while not tokens or tokens[-1].type != EOF:
+    while not tokens or tokens[-1][0] != EOF:
         if opened[-1] == "{":
             found = pattern.match(text, at)
             assert found is not None
             word, at = found[2], found.start(2)
-            kind = _TYPES[25][word]
+            kind = _type_of(word, 25)
         elif fixed := _FIXED_TEXT[opened[-1]].match(text, at):
             word, kind = fixed[0], T.INTERPOLATED_TEXT
         else:
@@ -162,7 +169,8 @@ def _scan_interpolated(text: str, pattern: re.Pattern[str]) -> list[Token]:
             opened.append(word[-1])
         elif kind in (T.RBRACE, T.INTERPOLATION_END) and len(opened) > 1:
             opened.pop()
-        tokens.append(Token(kind, word, at, at + len(word)))
+        if kind != T.COMMENT:
+            tokens.append((kind, word, at, at + len(word)))
         at += len(word)
     return tokens
 
@@ -171,9 +179,6 @@ def _scan_interpolated(text: str, pattern: re.Pattern[str]) -> list[Token]:
 NAME_TYPES = frozenset({T.IDENTIFIER, T.QUOTED_NAME, *(kind for word, kind in _SPELLINGS.items() if word[0].isalpha())})
 
 
-def as_name(token: Token) -> Token:
-    """A keyword or a backticked name as an identifier whose text is the name."""
-    kind, text, start, end = token
-    if kind == T.QUOTED_NAME:
-        text = text[1:-1].replace("``", "`")
-    return _new_token((T.IDENTIFIER, text, start, end))
+def unquoted(name: str) -> str:
+    """The name in a QUOTED_NAME."""
+    return name[1:-1].replace("``", "`")

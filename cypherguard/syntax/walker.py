@@ -15,15 +15,13 @@ def walk(root: Node, skip: type[Node] | tuple[type[Node], ...] = ()) -> list[Nod
     found: list[Node] = []
     pending: list[Any] = [root]
     while pending:
-        value = pending.pop()
-        kind = type(value)
-        if kind is tuple:
-            pending += filter(None, value[::-1])  # most optional parts are absent
-        elif value is not None and kind is not str:
-            found.append(value)
-            inner = kind._inner
-            if inner and not (skip and issubclass(kind, skip)):
-                pending.append(inner(value))
+        node = pending.pop()
+        kind = type(node)
+        if kind is not str:  # some fields mix words with nodes
+            found.append(node)
+            push_children = kind._push_children
+            if push_children is not None and not (skip and issubclass(kind, skip)):
+                push_children(node, pending)
     return found
 
 

@@ -58,9 +58,9 @@ def _trace(node, rule_names):
     if isinstance(node, TerminalNode):
         yield tokenizer.Token(node.symbol.type, node.symbol.text, node.symbol.start, node.symbol.stop + 1)
     elif rule_names[node.getRuleIndex()] in ("name", "variable"):
-        name = tokenizer.as_name(
-            tokenizer.Token(node.start.type, node.start.text, node.start.start, node.start.stop + 1)
-        )
+        word = node.start
+        text = tokenizer.unquoted(word.text) if word.type == CypherLexer.QUOTED_NAME else word.text
+        name = tokenizer.Token(CypherLexer.IDENTIFIER, text, word.start, word.stop + 1)
         yield name if rule_names[node.getRuleIndex()] == "name" else Variable(name.text, start=name.start, end=name.end)
     else:
         yield node.getRuleIndex()

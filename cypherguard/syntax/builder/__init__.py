@@ -14,33 +14,34 @@ from cypherguard.syntax.versions import RULE_VERSIONS, wrong_version
 __all__ = ["build", "clauses", "commands", "expressions", "literals", "operators", "patterns", "queries"]
 
 # A node is frozen once `build` returns it. Until then each rule stretches it over all that the rule matched.
-_set_start = vars(Node)["start"].__set__
-_set_end = vars(Node)["end"].__set__
+_set_start = vars(Node._Slots)["start"].__set__
+_set_end = vars(Node._Slots)["end"].__set__
 
 
 def build(trace: Trace, version: int) -> tuple[Statement, bool]:
     """The tree, and whether it uses syntax that only this version has."""
     builders = BUILDERS[version]
-    stack: list[Any] = []
-    opened: list[int] = []  # of each rule that has not ended: its number, and where its parts start
+    parts: list[Any] = []  # what the innermost open rule has matched so far
+    opened: list[tuple[int, list[Any]]] = []  # each rule that has not ended, with the parts of the rule around it
     own_syntax = False
     for entry in trace:
         if entry is None:
-            mark, rule = opened.pop(), opened.pop()
+            rule, around = opened.pop()
             if rule in RULE_VERSIONS:
                 if RULE_VERSIONS[rule] != version:
-                    raise Malformed(wrong_version(stack[mark].start, stack[mark].end, version))
+                    raise Malformed(wrong_version(parts[0].start, parts[0].end, version))
                 own_syntax = True
             builder = builders[rule]
-            if builder is not None:
-                parts = stack[mark:]
-                node = builder(parts)
-                if node is not parts[0]:
-                    _set_start(node, parts[0].start)
-                    _set_end(node, parts[-1].end)
-                    stack[mark:] = (node,)
+            if builder is None or (node := builder(parts)) is parts[0]:
+                around += parts
+            else:
+                _set_start(node, parts[0].start)
+                _set_end(node, parts[-1].end)
+                around.append(node)
+            parts = around
         elif type(entry) is int:
-            opened += entry, len(stack)
+            opened.append((entry, parts))
+            parts = []
         else:
-            stack.append(entry)
-    return stack[0], own_syntax
+            parts.append(entry)
+    return parts[0], own_syntax

@@ -4,56 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import FrozenInstanceError, field
-from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
+from cypherguard.syntax.nodes.metaclass import NodeType
+
 if TYPE_CHECKING:
-    from typing_extensions import Self, dataclass_transform
-else:
-
-    def dataclass_transform(**_options):
-        return lambda cls: cls
-
+    from typing_extensions import Self
 
 Effect = Literal["read", "write", "schema", "admin", "load-csv", "use", "show", "terminate", "in-transactions"]
 
-# Any other annotation is searched for children, so a new field cannot hide from the walker.
-_SCALARS = frozenset({"str", "str | None", "bool", "int", "int | None", "float", "tuple[str, ...]"})
 
-
-@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
-class _NodeType(type):
-    """Gives nodes what `dataclass(frozen=True, slots=True)` would, for a tenth of its import time."""
-
-    def __new__(mcs, name: str, bases: tuple[type, ...], body: dict[str, Any]) -> _NodeType:
-        defaults = {key: value for key, value in body.items() if not key.startswith("__")}
-        hints = {key: hint for key, hint in body.get("__annotations__", {}).items() if not hint.startswith("ClassVar")}
-        body = {key: value for key, value in body.items() if key not in hints}
-        cls: Any = super().__new__(mcs, name, bases, {**body, "__slots__": tuple(hints)})
-        own = {key: hint for key, hint in hints.items() if key not in ("start", "end")}
-        cls._hints = {**getattr(cls, "_hints", {}), **own}
-        cls._defaults = {**getattr(cls, "_defaults", {}), **{key: defaults[key] for key in own if key in defaults}}
-        cls.__match_args__ = tuple(cls._hints)  # type: ignore[misc]
-        inner = [key for key, hint in cls._hints.items() if hint not in _SCALARS and not hint.startswith("Literal")]
-        cls._inner = attrgetter(*inner) if inner else None
-        cls.__init__ = _first_init
-        return cls  # type: ignore[no-any-return]
-
-
-def _first_init(self: Any, *values: Any, **named: Any) -> None:
-    """Compile the class's `__init__` when it is first needed."""
-    cls = type(self)
-    slots = (*cls._hints, "start", "end")
-    parameters = "".join(f"{key}=defaults[{key!r}], " if key in cls._defaults else f"{key}, " for key in cls._hints)
-    stores = "; ".join(f"set_{key}(self, {key})" for key in slots)
-    scope = {"defaults": cls._defaults, **{f"set_{key}": getattr(cls, key).__set__ for key in slots}}
-    exec(f"def __init__(self, {parameters}*, start=0, end=0): {stores}", scope)
-    cls.__init__ = scope["__init__"]
-    cls.__init__(self, *values, **named)
-
-
-class _Slotted(metaclass=_NodeType):
-    pass
+class _Slotted(metaclass=NodeType):
+    _Slots: ClassVar[type] = object
 
 
 class Node(_Slotted):
@@ -64,7 +26,8 @@ class Node(_Slotted):
 
     if TYPE_CHECKING:
         _hints: ClassVar[dict[str, str]]
-        _inner: ClassVar[Callable[[Node], Any] | None]
+        _inner: ClassVar[list[str]]  # the fields that can hold nodes
+        _push_children: ClassVar[Callable[[Node, list[Any]], None] | None]
 
     def fields(self) -> dict[str, Any]:
         """The node's values by name, without its span."""
