@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from cypherguard.syntax import Edit
@@ -29,7 +30,8 @@ class Entity:
         self.suspected: list[n.LabelExpression] = parent.suspected if parent else []  # tested for, or set
 
 
-class Step(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Step:
     """One relationship pattern, and the node after it."""
 
     pattern: n.RelationshipPattern
@@ -37,7 +39,8 @@ class Step(NamedTuple):
     node: Entity | None
 
 
-class Link(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Link:
     """What joins two nodes: one relationship, or `steps` repeated. `first` is a quantified path's own first node."""
 
     syntax: n.RelationshipPattern | n.ParenthesizedPath
@@ -48,7 +51,8 @@ class Link(NamedTuple):
     first: Entity | None = None
 
 
-class PropertyUse(NamedTuple):
+@dataclass(slots=True, eq=False)
+class PropertyUse:
     """A property that is read or written. `owner` is None where the value may not be a node or relationship at all."""
 
     owner: Entity | None
@@ -56,17 +60,9 @@ class PropertyUse(NamedTuple):
     syntax: n.Node
 
 
-class LabelUse(NamedTuple):
-    """`on_node` is None where the subject could be a node or a relationship."""
-
-    syntax: n.Label | n.DynamicLabel
-    on_node: bool | None
-
-
-class Compared(NamedTuple):
-    syntax: n.Node
-    left: Type
-    right: Type
+# A label or type, and whether it is a node's. That is None where the subject could be a node or a relationship.
+LabelUse = tuple[n.Label | n.DynamicLabel, bool | None]
+Compared = tuple[n.Node, "Type", "Type"]
 
 
 class Problem(NamedTuple):

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from cypherguard.analysis.constants import Parameters, constant_names
-from cypherguard.analysis.facts import Entity, Facts, Link
+from cypherguard.analysis.facts import Entity, Facts, Link, Step
 from cypherguard.analysis.schema_index import EMPTY, Names, SchemaIndex
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import walk
@@ -54,20 +54,27 @@ class Inference:
         self._dead: set[int] = set()
         if index.schema.patterns is not None and facts.links:
             self._solve(facts)
-        # In order, so that a long line of parents is never followed by recursion.
+        # In order, so that a long line of options is never followed by recursion.
         for _, entity in facts.narrowed:
-            self.domain(entity)
+            if entity not in self._domains:
+                self.domain(entity)
 
     def domain(self, entity: Entity) -> Domain:
         found = self._domains.get(entity)
         if found is None:
-            line = [entity]
-            while line[-1].parent is not None and line[-1].parent not in self._domains:
-                line.append(line[-1].parent)
-            for ancestor in reversed(line):
-                found = self._domains[ancestor] = self._start(ancestor)
-        assert found is not None
+            if entity.parent is not None:
+                self._start_ancestors(entity)
+            found = self._domains[entity] = self._start(entity)
         return found
+
+    def _start_ancestors(self, entity: Entity) -> None:
+        """Without recursion, since the line can be long."""
+        line = []
+        while entity.parent is not None and entity.parent not in self._domains:
+            entity = entity.parent
+            line.append(entity)
+        for ancestor in reversed(line):
+            self._domains[ancestor] = self._start(ancestor)
 
     def _start(self, entity: Entity) -> Domain:
         everything = self.index.labels if entity.is_node else self.index.types
@@ -152,10 +159,9 @@ class Inference:
 
     def _narrow(self, link: Link) -> bool:
         left, right = self.domain(link.left), self.domain(link.right)
-        if any(
-            self.domain(step.relationship).candidates is None or id(step.pattern) in self._dead for step in link.steps
-        ):
-            return False
+        for step in link.steps:
+            if self.domain(step.relationship).candidates is None or id(step.pattern) in self._dead:
+                return False
         turned = id(link) in self._turned
         starts, ends = left.names or self.index.every_label, right.names or self.index.every_label
         fits = self._fit(link, starts, ends, turned)
@@ -181,15 +187,10 @@ class Inference:
 
     def _fit(self, link: Link, starts: Names, ends: Names, turned: bool) -> tuple[Names, Names | None, Names]:
         """The labels at each end, and for a single hop the types, that take part in some match."""
-        hops = [
-            (
-                self.domain(step.relationship).candidates or EMPTY,
-                _TURNED[step.pattern.direction] if turned else step.pattern.direction,
-            )
-            for step in link.steps
-        ]
         if link.repetition is None:
-            return self.index.hop(starts, *hops[0], ends)
+            types, direction = self._hop(link.steps[0], turned)
+            return self.index.hop(starts, types, direction, ends)
+        hops = [self._hop(step, turned) for step in link.steps]
         nodes = [
             self.domain(node).names if node else None for node in (link.first, *(step.node for step in link.steps))
         ]
@@ -200,6 +201,10 @@ class Inference:
             None,
             reached,
         )
+
+    def _hop(self, step: Step, turned: bool) -> tuple[Names, str]:
+        direction = step.pattern.direction
+        return self.domain(step.relationship).candidates or EMPTY, _TURNED[direction] if turned else direction
 
     def _reach(
         self, labels: Names, hops: Iterable[tuple[Names, str]], nodes: list[Names | None], repeat: n.Repetition

@@ -9,8 +9,10 @@ from cypherguard.analysis.constants import Parameters, constant_integer
 from cypherguard.analysis.facts import Facts
 from cypherguard.syntax import nodes as n
 
-_ROW_FOR_ROW = (n.Let, n.Filter, n.Use, n.Create, n.Set, n.Remove, n.Delete, n.Foreach, n.Finish)
-_SAME_IN_EVERY_ROW = (n.StringLiteral, n.IntegerLiteral, n.FloatLiteral, n.BooleanLiteral, n.NullLiteral, n.Parameter)
+_ROW_FOR_ROW = frozenset({n.Let, n.Filter, n.Use, n.Create, n.Set, n.Remove, n.Delete, n.Foreach, n.Finish})
+_SAME_IN_EVERY_ROW = frozenset(
+    {n.StringLiteral, n.IntegerLiteral, n.FloatLiteral, n.BooleanLiteral, n.NullLiteral, n.Parameter}
+)
 
 
 class Exit(NamedTuple):
@@ -73,28 +75,22 @@ class RowCounter:
     def _ends_in_one(self, query: n.SingleQuery, one_row: bool) -> bool:
         constants: set[str | None] = set()  # variables that were bound while there was one row
         for clause in query.clauses:
-            if isinstance(clause, (n.Projection, n.Paging)):
-                limit = constant_integer(clause.limit, self.parameters) if clause.limit else None
-                one_row = one_row or limit in (0, 1)
-                if isinstance(clause, n.Projection):
-                    one_row = one_row or self._merges_all(clause, constants)
-                    kept = {
-                        column_name(item)
-                        for item in clause.items
-                        if one_row or _is_constant(item.expression, constants)
-                    }
-                    if clause.star:
-                        constants.difference_update(map(column_name, clause.items))
-                        constants |= kept
-                    else:
-                        constants = kept
-            elif isinstance(clause, n.Subquery):
+            if type(clause) is n.Return or type(clause) is n.With:
+                one_row = one_row or self._keeps_one(clause) or self._merges_all(clause, constants)
+                if clause is not query.clauses[-1]:
+                    constants = _constants_after(clause, constants, one_row)
+            elif type(clause) is n.Paging:
+                one_row = one_row or self._keeps_one(clause)
+            elif type(clause) is n.Subquery:
                 one_row = one_row and (not returns_rows(clause.query) or self._returns_one(clause.query, True))
-            elif isinstance(clause, n.Unwind):
+            elif type(clause) is n.Unwind:
                 one_row = one_row and isinstance(clause.source, n.ListLiteral) and len(clause.source.items) <= 1
-            elif not isinstance(clause, _ROW_FOR_ROW):
+            elif type(clause) not in _ROW_FOR_ROW:
                 one_row = False
         return one_row
+
+    def _keeps_one(self, clause: n.Projection | n.Paging) -> bool:
+        return clause.limit is not None and constant_integer(clause.limit, self.parameters) in (0, 1)
 
     def _merges_all(self, clause: n.Projection, constants: set[str | None]) -> bool:
         keys = [item.expression for item in clause.items if id(item) not in self.facts.aggregating]
@@ -105,7 +101,16 @@ class RowCounter:
         return all(_is_constant(key, constants) for key in keys) and all(_is_constant(key, set()) for key in stated)
 
 
+def _constants_after(clause: n.Projection, constants: set[str | None], one_row: bool) -> set[str | None]:
+    kept = {column_name(item) for item in clause.items if one_row or _is_constant(item.expression, constants)}
+    if not clause.star:
+        return kept
+    constants.difference_update(map(column_name, clause.items))  # in place, or many clauses would take quadratic time
+    constants |= kept
+    return constants
+
+
 def _is_constant(value: n.Expression, constants: set[str | None]) -> bool:
-    while isinstance(value, n.Property):
+    while type(value) is n.Property:
         value = value.subject
-    return isinstance(value, _SAME_IN_EVERY_ROW) or (isinstance(value, n.Variable) and value.name in constants)
+    return type(value) in _SAME_IN_EVERY_ROW or (type(value) is n.Variable and value.name in constants)

@@ -42,8 +42,8 @@ class ReportCache:
         keys = [key] if parameters is None else [(*key, None), (*key, report._origin.inputs.key(parameters))]
         with self._lock:
             for each in keys:
-                self._size += _weight(report) * (each not in self._reports)
-                self._reports[each] = report
+                if self._reports.setdefault(each, report) is report:
+                    self._size += _weight(report)
             if self._size > _MOST_CHARACTERS:
                 kept = list(self._reports.items())[len(self._reports) // 2 :]
                 self._reports = dict(kept)

@@ -23,11 +23,11 @@ class Origin(NamedTuple):
     versions: tuple[int, ...] = ()
     inputs: Inputs = NO_INPUTS
     parameters: Mapping[str, Any] | None = None
-    recheck: Callable[..., Report] | None = None
+    recheck: Callable[[str, Mapping[str, Any] | None], Report] | None = None
 
 
 _NO_ORIGIN = Origin()
-_START = attrgetter("span.start")
+_START, _SEVERITY = attrgetter("span.start"), attrgetter("severity")
 
 
 class Report:
@@ -39,9 +39,11 @@ class Report:
     _origin: Origin
 
     def __init__(self, query: str, diagnostics: Iterable[Diagnostic], _origin: Origin = _NO_ORIGIN) -> None:
-        ordered = tuple(sorted(diagnostics, key=_START))
-        ok = not ordered or all(found.severity != "error" for found in ordered)
-        vars(self).update(query=query, diagnostics=ordered, ok=ok, _origin=_origin)
+        ordered = tuple(diagnostics)
+        if len(ordered) > 1:
+            ordered = tuple(sorted(ordered, key=_START))
+        ok = not ordered or "error" not in map(_SEVERITY, ordered)
+        self.__dict__.update({"query": query, "diagnostics": ordered, "ok": ok, "_origin": _origin})
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("a Report cannot be changed")
@@ -82,7 +84,7 @@ class Report:
             if text in seen or self._origin.recheck is None:
                 return text
             seen.add(text)
-            report = self._origin.recheck(text, parameters=self._origin.parameters)
+            report = self._origin.recheck(text, self._origin.parameters)
         return report.query
 
     def feedback(self) -> str:

@@ -18,7 +18,8 @@ from cypherguard.rules.base import run_rules
 from cypherguard.syntax import Source
 from cypherguard.syntax.errors import Fault, Malformed
 from cypherguard.syntax.limits import too_deep, with_room_for
-from cypherguard.syntax.reading import Reading, readings
+from cypherguard.syntax.nodes import Statement
+from cypherguard.syntax.reading import bare_readings
 
 if TYPE_CHECKING:
     from cypherguard.schema import GraphSchema
@@ -28,6 +29,8 @@ _BUILT_IN = tuple(rule() for rule in RULES)
 _CACHE = ReportCache()
 # These ask only whether the query is valid, so one version that accepts it is enough.
 _VALIDITY_RULES = ("semantic", "schema")
+
+_Analyzed = tuple[int, Statement, Facts]  # a version, and the text as it reads there
 
 
 def validate(
@@ -69,9 +72,9 @@ def _judge(
     rules: tuple[Rule, ...],
 ) -> Report:
     source = Source(query)
-    read: tuple[Reading, ...] = ()
+    analyzed: list[_Analyzed] = []
     try:
-        read, found = with_room_for(query, _check, source, schema, policy, parameters, _BUILT_IN + rules)
+        analyzed, found = with_room_for(query, _check, source, schema, policy, parameters, _BUILT_IN + rules)
     except Malformed as error:
         found = [_syntax_error(source, error.fault)]
     except RecursionError:
@@ -79,11 +82,21 @@ def _judge(
     except Exception as error:  # a fault in a rule must refuse the query, not pass it or crash the caller
         found = [_syntax_error(source, Fault("internal-error", f"The check failed: {error!r}", 0, 0))]
     inputs = NO_INPUTS
-    if parameters is not None and read and not rules:
-        inputs = Inputs([reading.tree for reading in read]) if "$" in query or "\\u" in query else NO_INPUTS
+    if parameters is not None and analyzed and not rules:
+        inputs = Inputs([tree for _, tree, _ in analyzed]) if "$" in query or "\\u" in query else NO_INPUTS
         parameters = inputs.essentials(parameters)
-    recheck = partial(validate, schema=schema, policy=policy, rules=rules)
-    return Report(query, found, Origin(tuple([reading.version for reading in read]), inputs, parameters, recheck))
+    versions = tuple([version for version, _, _ in analyzed])
+    return Report(query, found, Origin(versions, inputs, parameters, partial(_recheck, schema, policy, rules)))
+
+
+def _recheck(
+    schema: GraphSchema | None,
+    policy: Policy,
+    rules: tuple[Rule, ...],
+    query: str,
+    parameters: Mapping[str, Any] | None,
+) -> Report:
+    return validate(query, schema, policy, parameters, rules=rules)
 
 
 def _check(
@@ -92,26 +105,29 @@ def _check(
     policy: Policy,
     parameters: Mapping[str, Any] | None,
     rules: tuple[Rule, ...],
-) -> tuple[tuple[Reading, ...], list[Diagnostic]]:
-    (reading, facts), *others = _analyzed(source.text, policy.cypher_version)
-    found = run_rules(rules, Context(source, reading.tree, reading.version, facts, schema, policy, parameters))
-    for other, facts in others:
+) -> tuple[list[_Analyzed], list[Diagnostic]]:
+    analyzed = _analyzed(source.text, policy.cypher_version)
+    version, tree, facts = analyzed[0]
+    found = run_rules(rules, Context(source, tree, version, facts, schema, policy, parameters))
+    for version, tree, facts in analyzed[1:]:
         known = {(diagnostic.code, diagnostic.span.start) for diagnostic in found}
-        more = run_rules(rules, Context(source, other.tree, other.version, facts, schema, policy, parameters))
+        more = run_rules(rules, Context(source, tree, version, facts, schema, policy, parameters))
         found += [new for new in more if new.rule not in _VALIDITY_RULES and (new.code, new.span.start) not in known]
-    return (reading, *[other for other, _ in others]), found
+    return analyzed, found
 
 
-def _analyzed(text: str, version: int | None) -> list[tuple[Reading, Facts]]:
+def _analyzed(text: str, pinned: int | None) -> list[_Analyzed]:
     """Each reading with its facts. One that compiles comes first."""
-    found = [(reading, analyze(text, reading.tree, reading.version)) for reading in readings(text, version)]
-    first, facts = found[0]
-    if facts.problems and len(found) == 1 and first.version == 25 and not (version or first.tree.version):
+    found = [(version, tree, analyze(text, tree, version)) for version, tree in bare_readings(text, pinned)]
+    version, tree, facts = found[0]
+    if not facts.problems:
+        return found
+    if len(found) == 1 and version == 25 and not (pinned or tree.version):
         try:
-            found += [(reading, analyze(text, reading.tree, 5)) for reading in readings(text, 5)]
+            found += [(5, tree, analyze(text, tree, 5)) for _, tree in bare_readings(text, 5)]
         except Malformed:
             return found
-    return found[::-1] if facts.problems and not found[-1][1].problems else found
+    return found if found[-1][2].problems else found[::-1]
 
 
 def _syntax_error(source: Source, fault: Fault) -> Diagnostic:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from cypherguard.analysis.facts import Facts
-from cypherguard.analysis.inference import Inference
-from cypherguard.analysis.schema_index import index_of
 from cypherguard.diagnostics import Diagnostic, Fix, Severity
 from cypherguard.policy import Policy
 from cypherguard.syntax import Source, nodes, walk
@@ -63,14 +61,6 @@ class Context:
         self._counts: dict[tuple[str, str], int] = {}
 
     @cached_property
-    def inference(self) -> Inference | None:
-        """The labels that each entity can have. None without a schema. It knows nothing that the policy hides."""
-        if self.schema is None:
-            return None
-        schema = self.policy.visible(self.schema) if self.policy._hides else self.schema
-        return Inference(self.facts, index_of(schema), self.parameters)
-
-    @cached_property
     def _access(self) -> Review:
         from cypherguard.analysis.access.review import AS_IT_STANDS, GUARDED, Review
         from cypherguard.policy.guarded import GuardedPolicy
@@ -102,25 +92,27 @@ class Context:
             self._found.append(Diagnostic(self._rule, code, severity, message, span, hint, fix))
 
 
-class _Subscribers(dict[type[Node], list[tuple[str, Callable[[Any, Context], None]]]]):
-    def __init__(self, rules: Sequence[Rule]) -> None:
-        self.rules = rules
-
-    def __missing__(self, cls: type[Node]) -> list[tuple[str, Callable[[Any, Context], None]]]:
-        methods = [
-            (rule.name, getattr(rule, f"visit_{base.__name__}", None)) for rule in self.rules for base in cls.__mro__
-        ]
-        return self.setdefault(cls, [(name, method) for name, method in methods if method])
+_Visitors = list[tuple[str, Callable[[Any, Context], None]]]
 
 
 def run_rules(rules: tuple[Rule, ...], context: Context) -> list[Diagnostic]:
-    subscribers = _subscribers(rules)
+    by_class = _visitors_by_class(rules)
     for node in walk(context.tree):
-        for context._rule, visit in subscribers[type(node)]:
-            visit(node, context)
+        visitors = by_class.get(type(node))
+        if visitors is None:
+            visitors = by_class[type(node)] = _visitors(rules, type(node))
+        if visitors:
+            for context._rule, visit in visitors:
+                visit(node, context)
     return context._found
 
 
 @lru_cache(maxsize=64)
-def _subscribers(rules: tuple[Rule, ...]) -> _Subscribers:
-    return _Subscribers(rules)
+def _visitors_by_class(_rules: tuple[Rule, ...]) -> dict[type[Node], _Visitors]:
+    """Filled as classes are met."""
+    return {}
+
+
+def _visitors(rules: tuple[Rule, ...], cls: type[Node]) -> _Visitors:
+    names = [f"visit_{base.__name__}" for base in cls.__mro__ if issubclass(base, Node)]
+    return [(rule.name, getattr(rule, name)) for rule in rules for name in names if hasattr(rule, name)]

@@ -47,7 +47,7 @@ def _check(way_out: Exit, context: Context) -> None:
     if lead is None:
         return
     paged = clause.yields if isinstance(clause, n.Command) else clause
-    limit = paged.limit if isinstance(paged, n.Return | n.Yield) else None
+    limit = paged.limit if isinstance(paged, (n.Return, n.Yield)) else None
     if way_out.repeated:
         message = "After NEXT, a WHEN runs once for each row, so no LIMIT inside it bounds the result."
         context.error(clause, "missing-limit", message, f"End with NEXT RETURN * LIMIT {most}.")

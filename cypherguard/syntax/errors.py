@@ -58,4 +58,6 @@ class CypherSyntaxError(ValueError):
 def shown(text: str, width: int = 40) -> str:
     """A piece of a query for a message: short, on one line, and with nothing invisible."""
     short = text if len(text) <= width else text[: width - 1] + "…"
-    return "`" + "".join(char if char.isprintable() else ascii(char)[1:-1] for char in short) + "`"
+    if not short.isprintable():
+        short = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in short)
+    return f"`{short}`"

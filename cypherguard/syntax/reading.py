@@ -29,9 +29,8 @@ class Reading(NamedTuple):
     tree: Statement
 
 
-class _Parsed(NamedTuple):
-    tree: Statement
-    own_syntax: bool  # whether it uses syntax that the other version lacks
+# A tree, and whether it uses syntax that the other version lacks.
+_Parsed = tuple[Statement, bool]
 
 
 def parse(query: str, version: int | None = None) -> Statement:
@@ -47,15 +46,16 @@ def parse(query: str, version: int | None = None) -> Statement:
 
 def readings(text: str, version: int | None) -> list[Reading]:
     """Each distinct way in which a server could read `text`, Cypher 25 first. Raises `Malformed` if there is none."""
-    if len(text) > MAX_LENGTH:
-        raise Malformed(TOO_LONG)
     try:
-        return with_room_for(text, _readings, text, version)
+        return with_room_for(text, bare_readings, text, version)
     except RecursionError:
         raise Malformed(too_deep()) from None
 
 
-def _readings(text: str, version: int | None) -> list[Reading]:
+def bare_readings(text: str, version: int | None) -> list[Reading]:
+    """As `readings`, for a caller that is inside `with_room_for` already."""
+    if len(text) > MAX_LENGTH:
+        raise Malformed(TOO_LONG)
     tokens = bare_tokens(text, version or 25)
     stated = _stated_version([*map(named, tokens)]) if tokens[0][0] in _PREFIX_WORDS else None
     if stated and stated != (version or 25):
@@ -64,21 +64,21 @@ def _readings(text: str, version: int | None) -> list[Reading]:
         return [Reading(only, _parse_in_one(text, tokens, only))]
 
     newer = _attempt(text, tokens, 25)
-    may_lex_apart = ("$" in text or "\\u" in text or not text.isascii()) and _MAY_LEX_APART.search(text)
-    if isinstance(newer, _Parsed) and not newer.own_syntax and not may_lex_apart:
-        return [Reading(25, newer.tree)]
+    found = [] if isinstance(newer, Fault) else [Reading(25, newer[0])]
+    is_common = not isinstance(newer, Fault) and not newer[1]
+    if is_common and not (("$" in text or "\\u" in text or not text.isascii()) and _MAY_LEX_APART.search(text)):
+        return found
     older_tokens = bare_tokens(text, 5)
-    if older_tokens == tokens and isinstance(newer, _Parsed) and not newer.own_syntax:
-        return [Reading(25, newer.tree)]
+    if is_common and older_tokens == tokens:
+        return found
     older = _attempt(text, older_tokens, 5)
-    if isinstance(newer, _Parsed) and isinstance(older, _Parsed):
-        return [Reading(25, newer.tree), Reading(5, older.tree)]
-    if isinstance(newer, _Parsed):
-        return [Reading(25, newer.tree)]
-    if isinstance(older, _Parsed):
+    if isinstance(older, Fault):
+        if isinstance(newer, Fault):
+            raise Malformed(newer)
+        return found
+    if not found:
         _refuse_hidden_clause(tokens, older_tokens)
-        return [Reading(5, older.tree)]
-    raise Malformed(newer)
+    return [*found, Reading(5, older[0])]
 
 
 def _stated_version(tokens: list[Token]) -> int | None:
@@ -93,10 +93,10 @@ def _stated_version(tokens: list[Token]) -> int | None:
 
 def _parse_in_one(text: str, tokens: list[BareToken], version: int) -> Statement:
     outcome = _attempt(text, tokens, version)
-    if isinstance(outcome, _Parsed):
-        return outcome.tree
+    if not isinstance(outcome, Fault):
+        return outcome[0]
     other = OTHER_VERSION[version]
-    if outcome.code != "wrong-version" and isinstance(_attempt(text, bare_tokens(text, other), other), _Parsed):
+    if outcome.code != "wrong-version" and not isinstance(_attempt(text, bare_tokens(text, other), other), Fault):
         outcome = wrong_version(outcome.start, outcome.end, version)
     raise Malformed(outcome)
 
@@ -112,7 +112,7 @@ def _attempt(text: str, tokens: list[BareToken], version: int) -> _Parsed | Faul
     if text[start] == "\\":
         message = "Neo4j 5.26 misreads a statement that starts with a Unicode escape."
         return Fault("bad-escape", message, start, start + 6, "Write the first character plainly.")
-    return _Parsed(tree, own_syntax)
+    return tree, own_syntax
 
 
 def _refuse_hidden_clause(newer: list[BareToken], older: list[BareToken]) -> None:

@@ -112,7 +112,7 @@ class Shortcuts(T):
             self.trace.append(value)
 
     def _simple_operand(self, whole: bool) -> n.Expression | None:
-        """Take `n`, `n.key`, a string without escapes or a small number. With `whole`, the expression must end there."""
+        """Take `n`, `n.key`, a string without escapes or a small number. With `whole`, no operator may follow."""
         types, at = self.types, self.index
         kind, text, start, end = self.tokens[at]
         dotted = kind == _IDENTIFIER and types[at + 1] == _DOT and types[at + 2] in NAME_TYPES

@@ -31,9 +31,11 @@ __all__ = [
     "updates",
 ]
 
+_TOP = queries.Place(top=True)
+
 
 def analyze(text: str, tree: Statement, version: int) -> Facts:
     """Recurses with the nesting of the tree: call it through `with_headroom`."""
     analyzer = Analyzer(text, version)
-    queries.query(analyzer, tree.query, Scope(), queries.Place(top=True))
+    queries.query(analyzer, tree.query, Scope(), _TOP)
     return analyzer.facts

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from cypherguard.analysis import types as t
-from cypherguard.analysis.facts import Entity, LabelUse
+from cypherguard.analysis.facts import Entity
 from cypherguard.analysis.semantics.analyzer import Analyzer
 from cypherguard.analysis.semantics.scope import Scope
 from cypherguard.analysis.types import Type
@@ -14,17 +14,19 @@ from cypherguard.syntax import nodes as n
 from cypherguard.syntax import walk
 from cypherguard.syntax.anchors import colon_edits
 
+_MAY_TEST_LABELS = frozenset({n.HasLabels, n.Logical, n.Not})
+
 
 def label_expression(
     an: Analyzer, root: n.LabelExpression, on_node: bool | None, scope: Scope, old_bar: bool = False
 ) -> None:
     """`old_bar` allows `A|:B`, which only a bare relationship pattern still takes."""
     if type(root) is n.Label and root.name:
-        an.facts.labels.append(LabelUse(root, on_node))
+        an.facts.labels.append((root, on_node))
         return
     for node in walk(root, skip=n.DynamicLabel):
         if isinstance(node, (n.Label, n.DynamicLabel)):
-            an.facts.labels.append(LabelUse(node, on_node))
+            an.facts.labels.append((node, on_node))
             if isinstance(node, n.DynamicLabel):
                 an.value(node.expression, scope, t.STRING | t.LIST)
             elif not node.name:
@@ -60,7 +62,7 @@ def refine(an: Analyzer, syntax: n.Node, is_node: bool, bound: Type | None) -> T
 def narrow(an: Analyzer, where: n.Expression, scope: Scope, fresh: dict[str, Type] | None = None) -> None:
     """Apply the label tests that every row must pass. An entity in `fresh` is this clause's own, and changes."""
     for test in where.operands if type(where) is n.Logical and where.operator == "AND" else (where,):
-        if not isinstance(test, (n.HasLabels, n.Logical, n.Not)) or not (found := _label_test(test)):
+        if type(test) not in _MAY_TEST_LABELS or not (found := _label_test(test)):
             continue
         name, labels = found
         bound = scope.get(name)

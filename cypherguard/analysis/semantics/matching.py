@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from cypherguard.analysis import types as t
-from cypherguard.analysis.facts import LabelUse
 from cypherguard.analysis.semantics.analyzer import Analyzer, handles
 from cypherguard.analysis.semantics.expressions import lookup
 from cypherguard.analysis.semantics.patterns import match_patterns
@@ -27,13 +26,15 @@ def match(an: Analyzer, clause: n.Match, scope: Scope) -> Scope:
     for hint in clause.hints:
         subjects = [an.value(variable, inner, t.ENTITY) for variable in hint.variables]
         if hint.label:
-            an.facts.labels.append(LabelUse(hint.label, subjects[0].entity.is_node if subjects[0].entity else None))
+            an.facts.labels.append((hint.label, subjects[0].entity.is_node if subjects[0].entity else None))
         for key in hint.properties:
             lookup(an, subjects[0], key, hint)
     if clause.mode or len(clause.patterns) > 1:
         _check_modes(an, clause)
-    if clause.mode or any(path.mode or (path.selector and path.selector.kind != "ALL") for path in clause.patterns):
-        _check_old_shortest(an, clause)
+    for path in clause.patterns:
+        if clause.mode or path.mode or (path.selector and path.selector.kind != "ALL"):
+            _check_old_shortest(an, clause)
+            break
     if clause.optional:
         scope.names.update({name: value for name, value in inner.names.items() if not scope.owner(name)})
     return scope

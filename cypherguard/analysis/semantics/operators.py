@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from cypherguard.analysis import types as t
-from cypherguard.analysis.facts import Compared
 from cypherguard.analysis.semantics.analyzer import Analyzer, handles
 from cypherguard.analysis.semantics.labels import assuming, label_expression
 from cypherguard.analysis.semantics.scope import Scope
@@ -33,7 +32,7 @@ def not_(an: Analyzer, node: n.Not, scope: Scope) -> Type:
 
 def compared(an: Analyzer, node: n.Node, left: Type, right: Type) -> None:
     if left.origin or right.origin:
-        an.facts.comparisons.append(Compared(node, left, right))
+        an.facts.comparisons.append((node, left, right))
 
 
 @handles(n.Comparison)

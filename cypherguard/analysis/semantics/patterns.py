@@ -47,7 +47,7 @@ class Binder:
                 if hop and last:
                     repetition = hop[0].length or hop[0].quantifier
                     steps.append(Step(hop[0], hop[1], node))
-                    links.append(Link(hop[0], last, node, (Step(*hop, None),), repetition))
+                    links.append(Link(hop[0], last, node, (Step(hop[0], hop[1], None),), repetition))
             elif element.quantifier is None:
                 node, inner = self.pattern(element.pattern)
                 self.conditions += [element.where] if element.where else []
@@ -62,7 +62,8 @@ class Binder:
                 first = first or group.left
                 continue
             if group:
-                links.append(group._replace(right=node))
+                group.right = node
+                links.append(group)
             first, last, hop, group = first or node, node, None, None
         if group:
             links.append(group)
@@ -79,7 +80,7 @@ class Binder:
         if variable is None:
             value = refine(an, element, is_node, None)
         else:
-            repeated = isinstance(element, n.RelationshipPattern) and (element.length or element.quantifier)
+            repeated = type(element) is n.RelationshipPattern and (element.length or element.quantifier)
             wanted = t.LIST if repeated else t.NODE if is_node else t.RELATIONSHIP
             name = variable.name
             owner = self.scope.owner(name)
@@ -102,7 +103,7 @@ class Binder:
     def _rebound(self, variable: n.Variable, owner: Scope, wanted: int, element: Element) -> Type | None:
         bound = owner.names[variable.name]
         self.an.uses.append((variable, owner))
-        if isinstance(element, n.RelationshipPattern) and element.quantifier:
+        if type(element) is n.RelationshipPattern and element.quantifier:
             self.an.redeclared(variable)
         elif not bound.kinds & wanted or (wanted == t.LIST and bound.item and not bound.item.kinds & t.RELATIONSHIP):
             needed = "a list of relationships" if wanted == t.LIST else t.described(wanted)
@@ -141,9 +142,10 @@ class Binder:
             narrow(an, condition, scope, self.fresh)
         for element, value in self.waiting:
             if element.labels is not None:
-                is_node = type(element) is n.NodePattern
-                bare = not (is_node or element.variable or element.properties or getattr(element, "length", None))
-                label_expression(an, element.labels, is_node, scope, bare)
+                bare = type(element) is n.RelationshipPattern and not (
+                    element.variable or element.properties or element.length
+                )
+                label_expression(an, element.labels, type(element) is n.NodePattern, scope, bare)
             if element.properties is not None or element.where is not None:
                 self._predicates(element, value)
         for inner, inner_where in self.groups:
@@ -153,7 +155,7 @@ class Binder:
 
     def _predicates(self, element: Element, value: Type) -> None:
         an, scope = self.an, self.scope
-        if element.variable and isinstance(element, n.RelationshipPattern) and element.quantifier:
+        if element.variable and type(element) is n.RelationshipPattern and element.quantifier:
             scope = Scope(scope, {element.variable.name: value})
         if element.properties is not None:
             given = an.value(element.properties, scope).fields or {}
@@ -169,6 +171,6 @@ def match_patterns(an: Analyzer, patterns: tuple[n.Pattern, ...], where: n.Expre
     binder = Binder(an, scope)
     for pattern in patterns:
         binder.pattern(pattern)
-    check_match_shapes(an, patterns, binder.waiting, bool(binder.groups))
+    check_match_shapes(an, patterns)
     binder.finish(where)
     return binder

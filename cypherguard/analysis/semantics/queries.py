@@ -19,6 +19,9 @@ from cypherguard.syntax import shown, walk
 Columns = Scope | None
 
 _READING = (n.Match, n.Unwind, n.ProcedureCall, n.Subquery, n.LoadCsv)
+# Any of the second can follow any of the first.
+_LEAD_FREELY = frozenset({n.Match, n.With, n.Unwind})
+_FOLLOW_FREELY = _LEAD_FREELY | {n.Return}
 
 _KEYWORDS: dict[type[n.Clause], str] = {
     n.Subquery: "a CALL that returns rows",
@@ -59,7 +62,7 @@ def single_query(an: Analyzer, node: n.SingleQuery, scope: Scope, place: Place) 
             scope = _importing_with(an, clause, scope, place.importable)
         elif kind is n.ProcedureCall:
             scope = procedure_call(an, clause, scope, alone)  # type: ignore[arg-type]
-        elif isinstance(clause, n.Subquery) and clause.transactions:
+        elif type(clause) is n.Subquery and clause.transactions:
             _check_batching(an, clause, node, place)
             scope = subquery(an, clause, scope)
         elif kind is n.Use and place.importable:
@@ -68,7 +71,7 @@ def single_query(an: Analyzer, node: n.SingleQuery, scope: Scope, place: Place) 
             scope = HANDLERS[kind](an, clause, scope)
         if an.label_styles and not (an.expression_depth or an.call_depth):
             check_styles(an)
-        if previous is not None and (kind is not n.Return or type(previous) not in (n.Match, n.With)):
+        if previous is not None and (kind not in _FOLLOW_FREELY or type(previous) not in _LEAD_FREELY):
             _check_order(an, previous, clause, previous is clauses[0] and place.importable is not None)
         previous = clause
     if type(last) is n.Return:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from itertools import pairwise
 
 from cypherguard.analysis.semantics.analyzer import Analyzer
@@ -10,27 +9,25 @@ from cypherguard.syntax import nodes as n
 from cypherguard.syntax import walk
 
 
-def check_match_shapes(
-    an: Analyzer, patterns: tuple[n.Pattern, ...], elements: Sequence[tuple[n.Node, object]], grouped: bool
-) -> None:
-    plain = not grouped
-    for element, _ in elements:
-        if (type(element) is n.RelationshipPattern and (element.length or element.quantifier)) or type(
-            getattr(element, "properties", None)
-        ) is n.Parameter:
-            plain = False
+def check_match_shapes(an: Analyzer, patterns: tuple[n.Pattern, ...]) -> None:
     for pattern in patterns:
-        if not plain or pattern.shortest or pattern.selector or pattern.mode or not _alternates(pattern):
+        if not _is_plain(pattern):
             _check_pattern(an, pattern)
 
 
-def _alternates(pattern: n.Pattern) -> bool:
-    elements = pattern.elements
-    if len(elements) % 2 == 0 or type(elements[-1]) is not n.NodePattern:
-        return False
-    return len(elements) == 1 or (
-        {*map(type, elements[1::2])} == {n.RelationshipPattern} and n.ParenthesizedPath not in map(type, elements)
-    )
+def _is_plain(pattern: n.Pattern) -> bool:
+    """Nodes joined by single relationships, of which nothing below can complain."""
+    after_node = False
+    for element in pattern.elements:
+        if type(element) is n.NodePattern and not after_node:
+            after_node = True
+        elif type(element) is n.RelationshipPattern and not (element.length or element.quantifier):
+            after_node = False
+        else:
+            return False
+        if type(element.properties) is n.Parameter:
+            return False
+    return not (pattern.shortest or pattern.selector or pattern.mode)
 
 
 def _invalid(an: Analyzer, node: n.Node, message: str, hint: str | None = None) -> None:

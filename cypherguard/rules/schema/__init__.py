@@ -3,6 +3,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import ClassVar
 
+from cypherguard.analysis.inference import Inference
+from cypherguard.analysis.schema_index import index_of
 from cypherguard.rules.base import Context, Rule
 from cypherguard.rules.schema import hops, names, smells
 from cypherguard.syntax import nodes as n
@@ -33,11 +35,14 @@ class SchemaRule(Rule):
     }
 
     def visit_Statement(self, _node: n.Statement, context: Context) -> None:
-        if inference := context.inference:
-            names.check_labels(inference, context)
-            hops.check_hops(inference, context)
-            names.check_properties(inference, context)
-            smells.check_comparisons(inference, context)
+        if context.schema is None:
+            return
+        visible = context.policy.visible(context.schema)  # no hint may name what the policy hides
+        inference = Inference(context.facts, index_of(visible), context.parameters)
+        names.check_labels(inference, context)
+        hops.check_hops(inference, context)
+        names.check_properties(inference, context)
+        smells.check_comparisons(inference, context)
 
     def visit_SingleQuery(self, node: n.SingleQuery, context: Context) -> None:
         if context.schema is not None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax.builder.literals import LITERALS
@@ -28,7 +29,8 @@ class Test(n.Node):
     node: n.Expression
 
 
-class _Open(NamedTuple):
+@dataclass(slots=True, eq=False)
+class _Open:
     """A run of operators of one level that waits for its last operand."""
 
     level: int
@@ -146,8 +148,8 @@ def _unwrap(opened: list[_Open], part: Any) -> Any:
 def _close(opened: list[_Open], last: n.Expression, above: int) -> n.Expression:
     """Finish the runs that bind more tightly than `above`."""
     while opened and opened[-1].level > above:
-        level, start, operands, operators = opened.pop()
-        end = last.end
+        run = opened.pop()
+        level, operands, operators, start, end = run.level, run.operands, run.operators, run.start, last.end
         if level == NOT:
             last = n.Not(last, start=start, end=end)
         elif level < NOT:
