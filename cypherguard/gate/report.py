@@ -23,10 +23,11 @@ class Origin(NamedTuple):
     versions: tuple[int, ...] = ()
     inputs: Inputs = NO_INPUTS
     parameters: Mapping[str, Any] | None = None
-    recheck: Callable[[str, Mapping[str, Any] | None], Report] | None = None
+    recheck: Callable[..., Report] | None = None
 
 
 _NO_ORIGIN = Origin()
+_set = object.__setattr__
 _START, _SEVERITY = attrgetter("span.start"), attrgetter("severity")
 
 
@@ -42,8 +43,10 @@ class Report:
         ordered = tuple(diagnostics)
         if len(ordered) > 1:
             ordered = tuple(sorted(ordered, key=_START))
-        ok = not ordered or "error" not in map(_SEVERITY, ordered)
-        self.__dict__.update({"query": query, "diagnostics": ordered, "ok": ok, "_origin": _origin})
+        _set(self, "query", query)
+        _set(self, "diagnostics", ordered)
+        _set(self, "ok", not ordered or "error" not in map(_SEVERITY, ordered))
+        _set(self, "_origin", _origin)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("a Report cannot be changed")
@@ -84,7 +87,7 @@ class Report:
             if text in seen or self._origin.recheck is None:
                 return text
             seen.add(text)
-            report = self._origin.recheck(text, self._origin.parameters)
+            report = self._origin.recheck(text, parameters=self._origin.parameters)
         return report.query
 
     def feedback(self) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from cypherguard.analysis.facts import Facts
@@ -81,22 +81,21 @@ def _judge(
         found = [_syntax_error(source, too_deep())]
     except Exception as error:  # a fault in a rule must refuse the query, not pass it or crash the caller
         found = [_syntax_error(source, Fault("internal-error", f"The check failed: {error!r}", 0, 0))]
+    versions = tuple([version for version, _, _ in analyzed])
+    if parameters is None and not rules:
+        return Report(query, found, _shared_origin(versions, schema, policy))
     inputs = NO_INPUTS
     if parameters is not None and analyzed and not rules:
         inputs = Inputs([tree for _, tree, _ in analyzed]) if "$" in query or "\\u" in query else NO_INPUTS
         parameters = inputs.essentials(parameters)
-    versions = tuple([version for version, _, _ in analyzed])
-    return Report(query, found, Origin(versions, inputs, parameters, partial(_recheck, schema, policy, rules)))
+    recheck = partial(validate, schema=schema, policy=policy, rules=rules)
+    return Report(query, found, Origin(versions, inputs, parameters, recheck))
 
 
-def _recheck(
-    schema: GraphSchema | None,
-    policy: Policy,
-    rules: tuple[Rule, ...],
-    query: str,
-    parameters: Mapping[str, Any] | None,
-) -> Report:
-    return validate(query, schema, policy, parameters, rules=rules)
+@lru_cache(maxsize=64)
+def _shared_origin(versions: tuple[int, ...], schema: GraphSchema | None, policy: Policy) -> Origin:
+    """One for many reports, which halves the objects that each cached report keeps alive."""
+    return Origin(versions, recheck=partial(validate, schema=schema, policy=policy))
 
 
 def _check(

@@ -52,7 +52,7 @@ class ProcedureRule(Rule):
 
 @lru_cache(maxsize=256)
 def _is_harmless_built_in(name: tuple[str, ...], version: int | None) -> bool:
-    found = [catalog.function(".".join(name), each) for each in ((version,) if version else (5, 25))]
+    found = (catalog.function(".".join(name), each) for each in ((version,) if version else (25, 5)))
     return any(function and function.risk == "harmless" for function in found)
 
 

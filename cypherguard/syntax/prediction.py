@@ -13,7 +13,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from antlr4.atn.ATNState import RuleStopState
-from antlr4.atn.Transition import RuleTransition
+from antlr4.atn.Transition import NotSetTransition, RuleTransition, WildcardTransition
 
 from cypherguard.syntax.generated.CypherParser import CypherParser
 from cypherguard.syntax.lookahead import GUARDS, OPENERS, Test
@@ -22,12 +22,15 @@ from cypherguard.syntax.versions import RULE_VERSIONS
 NO_ALTERNATIVE = 0
 
 _ATN: Any = CypherParser.atn
+_EVERY_TOKEN = frozenset(range(1, _ATN.maxTokenType + 1))
 _TOKENS_AHEAD = 8
 _TOKENS_INTO_BRACKET = 2
 _MAX_STATES = 5_000
 
 # An ATN state, and the states to which the rules entered since the decision will return, innermost last.
 Place = tuple[int, tuple[int, ...]]
+# The token types that lead to an ATN state, that state, and the return states of the rules entered on the way.
+Move = tuple[frozenset[int], int, tuple[int, ...]]
 Ways = frozenset[tuple[int, Place]]  # each with the alternative that led there
 
 
@@ -93,7 +96,6 @@ class Predictor(dict[int, State]):
         if len(self.states) > _MAX_STATES:
             self.states.clear()
             self.clear()
-            _moves.cache_clear()
         return self.states.setdefault((ways, budget), State(self, ways, budget))
 
 
@@ -102,21 +104,20 @@ def _advance(place: Place, token: int, barred: frozenset[int]) -> list[Place]:
     state, stack = place
     found: list[Place] = []
     while True:
-        moves, ends = _moves(state, token, barred, False)
-        found += [(target, stack + entered) for target, entered in moves]
+        moves, ends = _moves(state, barred, False)
+        found += [(target, stack + entered) for tokens, target, entered in moves if token in tokens]
         if not ends:
             return found
         if not stack:  # SLL: whatever can follow this rule anywhere
-            return found + list(
-                _moves(_ATN.ruleToStopState[_ATN.states[state].ruleIndex].stateNumber, token, barred, True)[0]
-            )
+            moves, _ = _moves(_ATN.ruleToStopState[_ATN.states[state].ruleIndex].stateNumber, barred, True)
+            return found + [(target, entered) for tokens, target, entered in moves if token in tokens]
         state, stack = stack[-1], stack[:-1]
 
 
 @cache
-def _moves(start: int, token: int, barred: frozenset[int], leave: bool) -> tuple[tuple[Place, ...], bool]:
-    """Where `token` leads from a state, and whether its rule can end first. `leave` goes on past that end."""
-    found: set[Place] = set()
+def _moves(start: int, barred: frozenset[int], leave: bool) -> tuple[tuple[Move, ...], bool]:
+    """Every move from a state, and whether its rule can end first. `leave` goes on past that end."""
+    found: set[Move] = set()
     ends = False
     pending, seen = [_ATN.states[start]], {start}
     while pending:
@@ -129,16 +130,23 @@ def _moves(start: int, token: int, barred: frozenset[int], leave: bool) -> tuple
             if type(way) is RuleTransition:
                 if way.ruleIndex in barred:
                     continue
-                inner, empty = _moves(target.stateNumber, token, barred, False)
+                inner, empty = _moves(target.stateNumber, barred, False)
                 target = way.followState
-                found.update((place, (target.stateNumber, *entered)) for place, entered in inner)
+                found.update([(tokens, place, (target.stateNumber, *entered)) for tokens, place, entered in inner])
                 if not empty:
                     continue
             elif not way.isEpsilon:
-                if way.matches(token, 1, _ATN.maxTokenType):
-                    found.add((target.stateNumber, ()))
+                found.add((_tokens(way), target.stateNumber, ()))
                 continue
             if target.stateNumber not in seen and target.ruleIndex not in barred:
                 seen.add(target.stateNumber)
                 pending.append(target)
     return tuple(found), ends
+
+
+@cache
+def _tokens(way: Any) -> frozenset[int]:
+    """The token types that a transition takes."""
+    if type(way) is WildcardTransition:
+        return _EVERY_TOKEN
+    return _EVERY_TOKEN.difference(way.label) if type(way) is NotSetTransition else frozenset(way.label)

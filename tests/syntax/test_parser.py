@@ -5,9 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cypherguard import CypherSyntaxError, parse
+from cypherguard.strategies import bulk
 from cypherguard.syntax import children, nodes, prediction, transform, walk
 from cypherguard.syntax.parser import _PREDICTORS
+from cypherguard.syntax.shortcuts import Shortcuts
 from tests.cases import all_queries, rows, short
+from tests.properties.mutations import mutated, words_of
 from tests.syntax.stock import both_lexings, full_ll_tree
 
 
@@ -61,6 +64,22 @@ def test_the_lean_runtime_agrees_with_full_lookahead():
     for query, tree in plain[::10]:
         if not any(isinstance(node, nodes.ListComprehension) and node.where for node in walk(tree)):
             assert full_ll_tree(query) == tree, query
+
+
+def test_the_shortcuts_agree_with_the_generated_rules(monkeypatch):
+    def outcome(query, version):
+        tree = parsed(query, version)
+        return tree, tree and [(node.start, node.end) for node in walk(tree)]
+
+    choose = bulk.Seeded(0)
+    cases = [(query, version) for query, version, _ in TREES if len(query) < 300]
+    cases += [(mutated(choose, words_of(query, version)), version) for query, version in cases]
+    with_shortcuts = [outcome(*case) for case in cases]
+    # The other two rules have no builder: they only ever take one token.
+    for rule in set(vars(Shortcuts)).intersection(Shortcuts.ruleNames) - {"name", "variable"}:
+        monkeypatch.delattr(Shortcuts, rule)
+    for case, expected in zip(cases, with_shortcuts, strict=True):
+        assert outcome(*case) == expected, case
 
 
 @pytest.mark.parametrize("version", [5, 25])
@@ -123,8 +142,9 @@ def test_literals():
 
 def test_nodes_are_frozen_and_can_be_rebuilt():
     tree = parse("MATCH (a) WHERE a.x = 1 RETURN a")
-    with pytest.raises(AttributeError):
-        tree.mode = "PROFILE"
+    for node in walk(tree):
+        with pytest.raises(AttributeError):
+            node.start = 0
     renamed = transform(tree, lambda node: node.replace(name="b c") if isinstance(node, nodes.Variable) else node)
     assert renamed.to_cypher() == "MATCH (`b c`) WHERE `b c`.x = 1 RETURN `b c`"
     assert pickle.loads(pickle.dumps(tree)) == tree != renamed
