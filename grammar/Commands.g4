@@ -60,13 +60,22 @@ filterProperties25 : WITH '[' properties ']' ;
 alterGraphType25 : ALTER CURRENT GRAPH TYPE (SET | ADD | ALTER | DROP) '{' (typeElement (',' typeElement)*)? '}' ;
 
 typeElement
-    : elementType (arc elementType)? (requirement commandOptions?)*
-    | CONSTRAINT word? FOR elementType (arc elementType)? requirement commandOptions?
+    : elementType (requirement commandOptions?)*
+    | CONSTRAINT word? FOR (nodeReference | relationshipReference) requirement commandOptions?
     | CONSTRAINT word
     ;
 
-elementType   : '(' word? (':' word (implies (':' word ('&' word)*)? propertyTypes?)?)? ')' ;
-arc           : ('-' | DASH) '[' word? (':' word (implies propertyTypes?)?)? ']' ('-' | DASH) ('>' | RIGHT_HEAD) ;
+// A node type, or a reference to one and then an arc. They are one rule because they differ late in the brackets.
+elementType   : '(' word? (':' word (implies implied | ')' arc) | ')' arc) ;
+implied       : (':' word ('&' word)* propertyTypes? | propertyTypes) ')' | ')' arc? ;
+nodeReference : '(' word? (':' word implies?)? ')' ;
+
+arc : ('-' | DASH) '[' word? ':' word implies propertyTypes? ']' ('-' | DASH) ('>' | RIGHT_HEAD) nodeReference ;
+
+relationshipReference
+    : '(' ')' ('-' | DASH) '[' (word? ':' word implies? | word) ']' ('-' | DASH) ('>' | RIGHT_HEAD) '(' ')'
+    ;
+
 implies       : '=' ('>' | RIGHT_HEAD) | IMPLIES ;
 propertyTypes : '{' (propertyType (',' propertyType)*)? '}' ;
 propertyType  : word ('::' | TYPED)? valueType (IS entity? (KEY | UNIQUE))? ;

@@ -6,7 +6,15 @@ from itertools import pairwise
 
 from cypherguard.syntax.errors import Edit
 from cypherguard.syntax.generated.CypherParser import CypherParser as T
-from cypherguard.syntax.nodes import FunctionCall, Node, Property, RelationshipPattern
+from cypherguard.syntax.nodes import (
+    FunctionCall,
+    HasLabels,
+    LabelUpdate,
+    Node,
+    NodePattern,
+    Property,
+    RelationshipPattern,
+)
 from cypherguard.syntax.tokenizer import NAME_TYPES, Token, tokenize
 
 
@@ -21,6 +29,13 @@ def name_extent(text: str, node: Node) -> tuple[int, int]:
     start = node.subject.end if isinstance(node, Property) else node.start
     found = next((token for token in _tokens(text, start, node.end) if token.type in NAME_TYPES), None)
     return (found.start, found.end) if found else (node.start, node.end)
+
+
+def labels_follow_is(text: str, node: NodePattern | RelationshipPattern | HasLabels | LabelUpdate) -> bool:
+    """Whether IS, and not a colon, leads to the node's labels. The tree is the same for both."""
+    labels = node.labels[0] if isinstance(node, LabelUpdate) else node.labels
+    start = node.subject.end if isinstance(node, HasLabels) else node.start
+    return labels is not None and _tokens(text, start, labels.start)[-1].type != T.COLON
 
 
 def call_edits(text: str, call: FunctionCall, opening: str, closing: str | None = None) -> tuple[Edit, ...]:

@@ -6,7 +6,7 @@ up. Here brackets are matched once, and each test steps over what they enclose.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 
 from cypherguard.syntax.generated.CypherParser import CypherParser as T
@@ -23,8 +23,9 @@ _AFTER_NAME = (T.DOT, T.COMMA, T.RPAREN, T.RBRACKET, T.COLON, T.BAR)
 class Lookahead:
     """Tests on a statement's token types, which must end in several EOFs."""
 
-    def __init__(self, types: list[int]) -> None:
+    def __init__(self, types: list[int], names: Collection[int] = ()) -> None:
         self.types = types
+        self._names = names  # where `case` is known to be a name
         self._last_bars: dict[int, list[int]] = {}  # a comprehension's last `|`, and those before it
         self._joining_bars: set[int] = set()
 
@@ -48,7 +49,7 @@ class Lookahead:
         while at < closer:
             kind = types[at]
             if kind == T.CASE and types[at - 1] not in _BEFORE_NAME and types[at + 1] not in (*_AFTER_NAME, T.IN):
-                cases += at < self._last_end
+                cases += at < self._last_end and at not in self._names
             elif kind == T.END and cases and types[at - 1] not in _BEFORE_NAME:
                 cases -= 1
             elif not cases:
@@ -121,7 +122,7 @@ class Lookahead:
 
     def case(self, at: int) -> bool:
         """A CASE expression, and not a variable of that name."""
-        return self.types[at + 1] == T.WHEN or at < self._last_end
+        return (self.types[at + 1] == T.WHEN or at < self._last_end) and at not in self._names
 
 
 Test = Callable[[Lookahead, int], bool]

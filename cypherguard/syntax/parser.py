@@ -6,6 +6,8 @@ parser stops at the first error, and writes a flat trace of rules and tokens fro
 
 from __future__ import annotations
 
+from contextlib import suppress
+from itertools import pairwise
 from typing import Any, NoReturn
 
 from cypherguard.syntax.errors import Malformed, Mismatch
@@ -18,6 +20,8 @@ from cypherguard.syntax.tokenizer import EOF, BareToken, named
 
 _PREDICTORS = {version: Predictor(version) for version in (5, 25)}
 _PADDING = [EOF] * 6
+_MOST_RETRIES = 16
+_MOST_RETRIED_TOKENS = 50_000
 
 # Each generated rule first makes a context from three arguments. Nothing reads it, and `slice` is the cheapest
 # callable that takes three.
@@ -102,7 +106,35 @@ def trace_statement(tokens: list[BareToken], version: int) -> Trace:
     """Raises `Mismatch` if the tokens are not one statement, and `Malformed` if they nest too deep."""
     if len(tokens) > MAX_DEPTH:
         _check_depth(tokens)
-    return _LeanParser(tokens, version).run()
+    parser = _LeanParser(tokens, version)
+    try:
+        return parser.run()
+    except Mismatch:
+        if (trace := _retry_case_as_name(parser, version)) is None:
+            raise
+        return trace
+
+
+def _retry_case_as_name(failed: _LeanParser, version: int) -> Trace | None:
+    """A variable called `case` can look like the start of a CASE that ends much later.
+
+    Like the server, take CASE for the keyword wherever some parse allows it: give up the last choice first.
+    """
+    tokens, types = failed.tokens, failed.types
+    if types.count(CypherParser.CASE) <= types.count(CypherParser.END):
+        return None
+    names: list[int] = []
+    for _ in range(min(_MOST_RETRIES, _MOST_RETRIED_TOKENS // len(tokens))):
+        keywords = [token for rule, token in pairwise(failed.trace) if rule == CypherParser.RULE_caseExpression]
+        if not keywords:
+            break
+        last = tokens.index(keywords[-1])  # type: ignore[arg-type]
+        names = [at for at in names if at < last] + [last]
+        failed = _LeanParser(tokens, version)
+        failed.lookahead = Lookahead(types, names)
+        with suppress(Mismatch):
+            return failed.run()
+    return None
 
 
 def _check_depth(tokens: list[BareToken]) -> None:

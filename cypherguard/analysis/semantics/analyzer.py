@@ -39,11 +39,12 @@ class Analyzer:
         self.facts = Facts()
         self.uses: list[tuple[n.Variable, Scope]] = []  # each reference, with the scope that binds it
         self.seen: set[str] = set()  # names that some projection has dropped
-        self.label_styles: list[
-            tuple[n.LabelExpression, bool]
-        ] = []  # of this clause: compound ones, and if colons join
+        # What the outermost clause holds so far: compound label expressions, each with whether colons join it.
+        self.label_styles: list[tuple[n.LabelExpression, bool]] = []
+        self.old_shortest: list[n.Pattern] = []  # and its shortestPath() and allShortestPaths()
         self.expression_depth = 0  # how many subquery expressions enclose this place
         self.call_depth = 0  # and how many CALL subqueries
+        self.when_depth = 0  # and how many branches of a WHEN
         self.in_aggregate = False
         self._budget = 20 * len(text) + 1_000_000
 
@@ -51,6 +52,10 @@ class Analyzer:
     def full(self) -> bool:
         """Whether more problems would be dropped. Ask before working out a costly hint."""
         return len(self.facts.problems) >= MAX_PROBLEMS
+
+    @property
+    def is_outermost(self) -> bool:
+        return not (self.expression_depth or self.call_depth or self.when_depth)
 
     def problem(
         self, code: str, node: n.Node, message: str, hint: str | None = None, edits: tuple[Edit, ...] = ()

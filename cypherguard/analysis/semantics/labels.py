@@ -42,15 +42,6 @@ def label_expression(
             an.label_styles.append((node, False))
 
 
-def check_styles(an: Analyzer) -> None:
-    """One clause, with its subqueries, cannot have both `:A:B` and the symbols that came later."""
-    if len({colons for _, colons in an.label_styles}) > 1:
-        node = next(node for node, colons in an.label_styles if colons)
-        message = "Colons between labels cannot stand in one clause with `|`, `&`, `!` or `%`."
-        an.problem("invalid-labels", node, message, "Write `A&B` for `A:B`.")
-    an.label_styles = []
-
-
 def refine(an: Analyzer, syntax: n.Node, is_node: bool, bound: Type | None) -> Type:
     """A value for a pattern element or label test, which starts from what is known of the variable."""
     parent = bound.entity if bound else None

@@ -31,10 +31,6 @@ def match(an: Analyzer, clause: n.Match, scope: Scope) -> Scope:
             lookup(an, subjects[0], key, hint)
     if clause.mode or len(clause.patterns) > 1:
         _check_modes(an, clause)
-    for path in clause.patterns:
-        if clause.mode or path.mode or (path.selector and path.selector.kind != "ALL"):
-            _check_old_shortest(an, clause)
-            break
     if clause.optional:
         scope.names.update({name: value for name, value in inner.names.items() if not scope.owner(name)})
     return scope
@@ -45,14 +41,6 @@ def _check_repetitions(an: Analyzer, clause: n.Match) -> None:
         if isinstance(part, n.RelationshipPattern) and part.length:
             message = "`*` and a quantifier cannot stand in one clause."
             an.problem("invalid-pattern", part, message, "Write -[...]->{1,3} for both.")
-
-
-def _check_old_shortest(an: Analyzer, clause: n.Match) -> None:
-    an.spend(clause.end - clause.start)
-    for part in walk(clause):
-        if isinstance(part, n.Pattern) and part.shortest:
-            message = f"{part.shortest}() cannot stand in one clause with a selector or a mode."
-            an.problem("invalid-pattern", part, message, "Write SHORTEST 1 or ALL SHORTEST.")
 
 
 def _check_modes(an: Analyzer, clause: n.Match) -> None:

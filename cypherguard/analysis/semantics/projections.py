@@ -54,7 +54,7 @@ def projection(an: Analyzer, clause: n.With | n.Return, scope: Scope, aliased: b
         _sort_and_filter(an, clause, where, Scope(scope, columns), groups)
     paging_values(an, clause, scope)
     if clause.star:
-        if type(clause) is n.Return and not (columns or scope.is_open or next(scope.visible(), None) is not None):
+        if type(clause) is n.Return and not (scope.is_open or _star_finds_any(an, scope, columns)):
             an.problem("undefined-variable", clause, "RETURN * has no variable to return.")
         if type(clause) is n.Return and scope.parent:  # the variables of an outer query are not returned
             an.spend(len(scope.names))
@@ -63,6 +63,13 @@ def projection(an: Analyzer, clause: n.With | n.Return, scope: Scope, aliased: b
         return scope
     an.note_dropped(scope)
     return Scope(scope.parent, columns)
+
+
+def _star_finds_any(an: Analyzer, scope: Scope, columns: dict[str, Type]) -> bool:
+    """Only in a subquery expression does `RETURN *` make do with the variables of an outer query."""
+    if an.expression_depth:
+        return bool(columns) or next(scope.visible(), None) is not None
+    return any(not scope.is_outer(name) for name in scope.names)
 
 
 def _shadows(an: Analyzer, clause: n.Projection) -> bool:

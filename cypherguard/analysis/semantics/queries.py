@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from cypherguard.analysis import types as t
-from cypherguard.analysis.rows import returns_rows
+from cypherguard.analysis.rows import RowCounter, returns_rows
 from cypherguard.analysis.semantics.analyzer import HANDLERS, Analyzer, handles
-from cypherguard.analysis.semantics.labels import check_styles
+from cypherguard.analysis.semantics.mixing import check_mixing
 from cypherguard.analysis.semantics.procedures import procedure_call
 from cypherguard.analysis.semantics.projections import projection, use
 from cypherguard.analysis.semantics.scope import Scope
@@ -69,8 +69,8 @@ def single_query(an: Analyzer, node: n.SingleQuery, scope: Scope, place: Place) 
             use(an, clause, Scope(place.importable, scope.names))  # type: ignore[arg-type]
         else:
             scope = HANDLERS[kind](an, clause, scope)
-        if an.label_styles and not (an.expression_depth or an.call_depth):
-            check_styles(an)
+        if (an.label_styles or an.old_shortest) and an.is_outermost:
+            check_mixing(an, [clause])
         if previous is not None and (kind not in _FOLLOW_FREELY or type(previous) not in _LEAD_FREELY):
             _check_order(an, previous, clause, previous is clauses[0] and place.importable is not None)
         previous = clause
@@ -184,9 +184,16 @@ def union(an: Analyzer, node: n.Union, scope: Scope, place: Place) -> Columns:
 def conditional(an: Analyzer, node: n.Conditional, scope: Scope, place: Place) -> Columns:
     for branch in node.branches:
         an.condition(branch.condition, scope)
+    if an.is_outermost:
+        check_mixing(an, [branch.condition for branch in node.branches])
     bodies = [*(branch.query for branch in node.branches), *([node.default] if node.default else [])]
     inner = Place(aliased=True)
-    return _same_columns(an, [(body, query(an, body, Scope(scope), inner)) for body in bodies], "a WHEN")
+    an.when_depth += 1
+    results = [(body, query(an, body, Scope(scope), inner)) for body in bodies]
+    an.when_depth -= 1
+    if an.is_outermost:
+        check_mixing(an, bodies)
+    return _same_columns(an, results, "a WHEN")
 
 
 @handles(n.Block)
@@ -203,6 +210,10 @@ def next_(an: Analyzer, node: n.Next, scope: Scope, place: Place) -> Columns:
         columns = query(
             an, step, scope, Place(aliased=True, importable=place.importable if step is node.steps[0] else None)
         )
+        for name in columns.names if columns else ():
+            if outer and outer.owner(name):
+                message = f"{shown(name)} would hide a variable of the query around this one."
+                an.problem("shadowed-variable", step, message, "Use another name, or leave it out: it stays in scope.")
         scope = Scope(outer, columns.names if columns else None)
         scope.is_open |= bool(columns and columns.is_open)
     return query(an, node.steps[-1], scope, place._replace(top=False, importable=None))
@@ -276,7 +287,11 @@ def subquery_expression(an: Analyzer, node: n.SubqueryExpression, scope: Scope) 
             an.problem("invalid-subquery", part, f"{node.kind} {{ ... }} can only read.", "Use a CALL subquery.")
     if node.kind != "COLLECT":
         return t.A_BOOLEAN if node.kind == "EXISTS" else t.AN_INTEGER
-    if columns is None or len(columns.names) != 1:
-        an.problem("invalid-subquery", node, "COLLECT { ... } must return exactly one column.")
+    if columns is None or len(columns.names) != 1 or _returns_star(an, node.query):
+        an.problem("invalid-subquery", node, "COLLECT { ... } must return exactly one column, and not `*`.")
         return t.list_of(t.ANY)
     return t.list_of(next(iter(columns.names.values())).loosened())
+
+
+def _returns_star(an: Analyzer, node: n.Query) -> bool:
+    return any(type(way.clause) is n.Return and way.clause.star for way in RowCounter(an.facts, None).exits(node))

@@ -81,6 +81,7 @@ def _check_path(an: Analyzer, pattern: n.Pattern, top: bool) -> None:
         _invalid(an, pattern.selector, "A selector belongs at the start of the whole pattern.")
     if not pattern.shortest:
         return
+    an.old_shortest.append(pattern)
     hop = elements[1] if len(elements) == 3 else None
     if not isinstance(hop, n.RelationshipPattern) or hop.quantifier or pattern.selector:
         _invalid(

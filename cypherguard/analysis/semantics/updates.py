@@ -10,6 +10,7 @@ from cypherguard.analysis.semantics.patterns import Binder
 from cypherguard.analysis.semantics.scope import Scope
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import shown, walk
+from cypherguard.syntax.anchors import labels_follow_is
 
 
 @handles(n.Create)
@@ -82,6 +83,11 @@ def _check_element(an: Analyzer, keyword: str, element: n.NodePattern | n.Relati
 
 @handles(n.Set, n.Remove)
 def set_(an: Analyzer, clause: n.Set | n.Remove, scope: Scope) -> Scope:
+    updates = [item for item in clause.items if isinstance(item, n.LabelUpdate)]
+    joined = next((update for update in updates if len(update.labels) > 1), None)
+    if joined and any(labels_follow_is(an.text, update) for update in updates):
+        message = "Colons between labels cannot stand in one clause with IS before a label."
+        an.problem("invalid-labels", joined, message, "Write a colon for IS.")
     for item in clause.items:
         if isinstance(item, n.LabelUpdate):
             entity = an.value(item.variable, scope, t.NODE).entity
