@@ -42,10 +42,10 @@ def _parses(query, version):
     return not query[: tree.query.start].strip()  # the referee writes its own prefix
 
 
-def cases(choose, schema, written):
+def cases(choose, schema, written, versions):
     """Endless (origin, query, version, whether to plan it). For a mutant, that depends on the gate's verdict."""
     while True:
-        version = choose.pick((5, 25))
+        version = choose.pick(versions)
         origin = choose.pick(("read",) * 6 + ("write",) * 3 + ("corpus",) * 6 + ("privileged", "invalid"))
         if origin == "corpus":
             query = choose.pick(written).rstrip("; \n")
@@ -61,7 +61,7 @@ def cases(choose, schema, written):
             yield "mutant", mutated(choose, words), version, None
 
 
-def compare(server, count, seed=0, written=(), syntax_only=False):
+def compare(server, count, seed=0, written=(), syntax_only=False, versions=(5, 25)):
     """Each disagreement among `count` distinct queries."""
     choose, seen = bulk.Seeded(seed), set()
     written = [query for query in (*all_queries(), *written) if "://" not in query]
@@ -72,7 +72,7 @@ def compare(server, count, seed=0, written=(), syntax_only=False):
             if not syntax_only:
                 populate(server, schema, choose)
             before = syntax_only or contents(server)
-            fresh = (case for case in cases(choose, schema, written) if case[1:3] not in seen)
+            fresh = (case for case in cases(choose, schema, written, versions) if case[1:3] not in seen)
             for origin, query, version, plan in islice(fresh, min(_QUERIES_A_GRAPH, count - len(seen))):
                 seen.add((query, version))
                 referee.counts[origin] += 1
@@ -105,7 +105,7 @@ def _run(server, args):
     written = [row["query"] for path in args.also for row in _lines(path)]
     found = []
     with args.out.open("w", encoding="utf-8") if args.out else contextlib.nullcontext(sys.stdout) as out:
-        for disagreement in compare(server, args.count, args.seed, written, args.syntax_only):
+        for disagreement in compare(server, args.count, args.seed, written, args.syntax_only, args.versions):
             found.append(disagreement)
             print(json.dumps(disagreement._asdict()), file=out, flush=True)
     return found
@@ -115,6 +115,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--count", type=int, default=200_000, help="how many distinct queries")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--versions", type=int, nargs="+", default=(5, 25), help="give 5 alone for a Neo4j 5 server")
     parser.add_argument("--also", type=Path, nargs="*", default=[], help="JSON lines with more queries to mutate")
     parser.add_argument(
         "--syntax-only", action="store_true", help="plan only where the parsers differ, and run nothing"
