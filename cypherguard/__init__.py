@@ -3,8 +3,9 @@
 Names load on first use, so that checking a query never pays for importing the driver or a model SDK.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from cypherguard._lazy import lazy_exports
 
 if TYPE_CHECKING:
     from cypherguard.agents import CypherDraft as CypherDraft
@@ -52,16 +53,9 @@ _EXPORTS = {
     "syntax": "CypherSyntaxError parse",
     "tools": "AgentTools BulkOps ExtendedAgentTools Query Traversal",
 }
-_HOMES = {name: home for home, names in _EXPORTS.items() for name in names.split()}
 
 if not TYPE_CHECKING:  # a type checker should still see a misspelt name as an error
-    __all__ = sorted(_HOMES)
-
-    def __getattr__(name: str) -> Any:
-        if name not in _HOMES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        value = globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-        return value
+    __all__, __getattr__ = lazy_exports(__name__, _EXPORTS)
 
     def __dir__() -> list[str]:
         return [*__all__, "__version__"]

@@ -148,6 +148,17 @@ def test_a_tenant_sees_its_own_rows_and_nothing_hidden(server, tmp_path):
         in_process(database(server, PRIVATE))
 
 
+def test_entity_tools_hop_over_the_types_that_are_not_hidden(server, tmp_path):
+    (tmp_path / "cypherguard.toml").write_text('[policy]\nhidden_relationship_types = ["BOUGHT"]\n')
+    server.run("CREATE (x:Entity {id: 'x'})-[:KNOWS]->(:Entity {id: 'y'}), (x)-[:BOUGHT]->(:Entity {id: 'z'})")
+    try:
+        tools, found = talk(subprocess_of(server, "--tools", "entity"), ("get_neighbors", {"entity_id": "x"}))
+    finally:
+        server.run("MATCH (e:Entity) DETACH DELETE e")
+    assert [row["entity"]["id"] for row in rows(found)] == ["y"]
+    assert "BOUGHT" not in str(tools)
+
+
 def test_a_tool_with_access_rules_does_not_run_on_a_database_without_them(server):
     from cypherguard import ExtendedAgentTools
 
