@@ -186,5 +186,7 @@ def reduce(an: Analyzer, node: n.Reduce, scope: Scope) -> Type:
     step = an.value(node.step, inner, kinds | t.ENTITY if kinds & t.MAP else kinds)
     if node.condition is None:
         return Type(t.either([Type(kinds), step]).kinds)
+    if initial.kinds == t.INTEGER and step.kinds == t.FLOAT:  # reduce() is more lenient
+        an.mismatch(node.step, step, t.INTEGER, "Start from a FLOAT, such as 0.0.")
     an.condition(node.condition, inner)
     return t.A_BOOLEAN

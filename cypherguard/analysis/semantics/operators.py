@@ -61,7 +61,7 @@ def predicate(an: Analyzer, node: n.Predicate, scope: Scope) -> Type:
 @handles(n.IsNull, n.IsTyped, n.IsNormalized)
 def test(an: Analyzer, node: n.IsNull | n.IsTyped | n.IsNormalized, scope: Scope) -> Type:
     an.value(node.subject, scope)
-    return t.A_BOOLEAN
+    return t.ANY if type(node) is n.IsTyped and not node.negated else t.A_BOOLEAN  # the server gives `::` no type
 
 
 @handles(n.HasLabels)

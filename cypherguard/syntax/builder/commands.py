@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import Any, TypeVar
 
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax.builder.literals import LITERALS, integer
-from cypherguard.syntax.builder.registry import Parts, builds, first, kind_of
+from cypherguard.syntax.builder.registry import Parts, builds, first, kind_of, refuse
 from cypherguard.syntax.generated.CypherParser import CypherParser as T
 from cypherguard.syntax.quoting import backticked, is_plain_name
 from cypherguard.syntax.tokenizer import Token
@@ -35,10 +36,17 @@ def word(parts: Parts) -> n.Name:
 
 @builds("glob")
 def glob(parts: Parts) -> n.Glob:
+    for left, right in pairwise(parts):
+        if T.DOT not in (left.type, right.type) and (_needed_backticks(left) or _needed_backticks(right)):
+            refuse(right, "Backticks must enclose all that stands between two dots of a glob.")
     quoted = (part.type == T.IDENTIFIER and not is_plain_name(part.text) for part in parts)
     return n.Glob(
         "".join(backticked(part.text) if quote else part.text for part, quote in zip(parts, quoted, strict=True))
     )
+
+
+def _needed_backticks(part: Token) -> bool:
+    return part.type == T.IDENTIFIER and not part.text.isidentifier() and part.end - part.start > len(part.text)
 
 
 @builds("count")
