@@ -8,7 +8,7 @@ from cypherguard.strategies import expressions
 from cypherguard.strategies.scope import INT, SCALARS, Kind, Scope, Variables
 
 _DIRECTIONS = ("", " DESC", " ASC", " DESCENDING")
-_LIMITS = ("1", "10", "2", "3", "100", "25", "0", "1 + 1", "0x10")
+_LIMITS = ("1", "10", "2", "3", "100", "25", "0", "1 + 1", "1_0")  # Neo4j 5.26 takes only decimal ones
 
 
 def is_stored(kind: Kind) -> bool:

@@ -8,7 +8,15 @@ from cypherguard.syntax import parse
 from tests.cases import rows, short
 from tests.properties import referee as refereeing
 from tests.properties.differential import compare
-from tests.properties.referee import PASSED_BAD_MEANING, PASSED_WRONGLY, POLICIES, Referee, complaint, most_rows
+from tests.properties.referee import (
+    PASSED_BAD_MEANING,
+    PASSED_WRONGLY,
+    POLICIES,
+    REFUSED_THOUGH_VALID,
+    Referee,
+    complaint,
+    most_rows,
+)
 
 FOUND = rows("disagreements")
 
@@ -22,6 +30,17 @@ def referee(neo4j_latest):
 def test_the_gate_agrees_with_the_server(neo4j_latest):
     disagreements = compare(neo4j_latest, count=4 * settings().max_examples)
     assert [found for found in disagreements if found.kind != PASSED_BAD_MEANING] == []
+
+
+def test_the_gate_agrees_with_neo4j_5(neo4j_lts):
+    disagreements = compare(neo4j_lts, count=settings().max_examples, versions=(5,))
+    assert [found for found in disagreements if found.kind in (PASSED_WRONGLY, REFUSED_THOUGH_VALID)] == []
+
+
+def test_what_only_neo4j_5_compiles_is_not_refused(neo4j_lts):
+    query = "RETURN date() - +duration('P2M') AS day"
+    assert neo4j_lts.run(query)
+    assert validate(query)
 
 
 @pytest.mark.parametrize("row", FOUND, ids=short)

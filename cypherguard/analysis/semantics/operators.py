@@ -76,7 +76,8 @@ def has_labels(an: Analyzer, node: n.HasLabels, scope: Scope, negated: bool = Fa
 
 @handles(n.Signed)
 def signed(an: Analyzer, node: n.Signed, scope: Scope) -> Type:
-    return Type(an.value(node.operand, scope, t.NUMBER).kinds & t.NUMBER)
+    wanted = t.NUMBER | t.DURATION if node.sign == "+" and an.version == 5 else t.NUMBER  # as Neo4j 5.26 has it
+    return Type(an.value(node.operand, scope, wanted).kinds & wanted)
 
 
 @handles(n.Arithmetic)
