@@ -32,14 +32,14 @@ def test_the_gate_agrees_with_the_server(neo4j_latest):
     assert [found for found in disagreements if found.kind != PASSED_BAD_MEANING] == []
 
 
-def test_the_gate_agrees_with_neo4j_5(neo4j_lts):
-    disagreements = compare(neo4j_lts, count=settings().max_examples, versions=(5,))
+def test_the_gate_agrees_with_neo4j_5(neo4j_5):
+    disagreements = compare(neo4j_5, count=settings().max_examples, versions=(5,))
     assert [found for found in disagreements if found.kind in (PASSED_WRONGLY, REFUSED_THOUGH_VALID)] == []
 
 
-def test_what_only_neo4j_5_compiles_is_not_refused(neo4j_lts):
+def test_what_only_neo4j_5_compiles_is_not_refused(neo4j_5):
     query = "RETURN date() - +duration('P2M') AS day"
-    assert neo4j_lts.run(query)
+    assert neo4j_5.run(query)
     assert validate(query)
 
 
