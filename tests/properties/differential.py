@@ -36,6 +36,7 @@ _GENERATORS = {
 
 def _parses(query, version):
     try:
+        parse(query)  # a disguise is made without knowing the version
         tree = parse(query, version)
     except CypherSyntaxError:
         return False

@@ -29,6 +29,12 @@ _BORROWED = {
     "median": "Use percentileCont(x, 0.5).",
     "datediff": "Use duration.between(a, b).",
 }
+# The server lists these as functions, but they have a syntax of their own.
+_LOOPS = {
+    **dict.fromkeys(["all", "any", "none", "single"], "x IN list WHERE condition"),
+    "reduce": "total = 0, x IN list | total + x",
+    "allReduce": "total = 0, x IN list | total + x, condition",
+}
 _ARGUMENT_HINTS = {"length": "length() takes a path; size() takes a string or list.", "size": "length() takes a path."}
 
 
@@ -137,6 +143,9 @@ def call(an: Analyzer, node: n.FunctionCall, scope: Scope, as_condition: bool = 
             _unknown(an, node)
         return t.ANY
     name = function.name
+    if name in _LOOPS:
+        an.problem("wrong-arguments", node, f"{name}() takes no plain arguments.", f"Write {name}({_LOOPS[name]}).")
+        return t.ANY
     if name in ("exists", "size", "length") and len(node.arguments) == 1:
         if name == "exists":
             return _exists(an, node, scope, as_condition)

@@ -83,7 +83,7 @@ def _check_path(an: Analyzer, pattern: n.Pattern, top: bool) -> None:
         return
     an.old_shortest.append(pattern)
     hop = elements[1] if len(elements) == 3 else None
-    if not isinstance(hop, n.RelationshipPattern) or hop.quantifier or pattern.selector:
+    if not isinstance(hop, n.RelationshipPattern) or hop.quantifier:
         _invalid(
             an, pattern, f"{pattern.shortest}() takes one relationship between two nodes.", "Use SHORTEST 1 for more."
         )

@@ -125,7 +125,7 @@ def delete(an: Analyzer, clause: n.Delete, scope: Scope) -> Scope:
 
 @handles(n.Foreach)
 def foreach(an: Analyzer, clause: n.Foreach, scope: Scope) -> Scope:
-    inner = Scope(scope, {clause.variable.name: an.value(clause.source, scope, t.LIST).item or t.ANY})
+    inner = Scope(scope, {clause.variable.name: an.value(clause.source, scope).item or t.ANY})
     for step in clause.clauses:
         if step.effect == "write":
             HANDLERS[type(step)](an, step, inner)
