@@ -126,6 +126,8 @@ class Inference:
                 return None, EMPTY
             return names or everything, names if len(names) > 1 and not labels.any_of else EMPTY
         if isinstance(labels, n.LabelNot):
+            if isinstance(labels.operand, n.LabelNot):
+                return self._demanded(labels.operand.operand, everything)
             plain = all(isinstance(part, (n.Label, n.LabelOr)) for part in walk(labels.operand))
             excluded = self._demanded(labels.operand, everything)[0] if plain else None
             return (everything - excluded or None) if excluded else everything, EMPTY

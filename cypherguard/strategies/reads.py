@@ -83,7 +83,9 @@ def match(scope: Scope) -> str:
     elif shape == 11 and scope.graph.labels:
         label = choose.pick(scope.graph.labels)
         name, spelt = scope.bind(Kind("node", label), "n"), quote_name(label)
-        return f"{head} ({name}:{spelt}" + (f":{spelt})" if scope.old_style else f") USING SCAN {name}:{spelt}")
+        # The planner can drop an OPTIONAL MATCH, and then fails on its hint.
+        hint = f" USING SCAN {name}:{spelt}" * (head == "MATCH")
+        return f"{head} ({name}:{spelt}" + (f":{spelt})" if scope.old_style else f"){hint}")
     else:
         text = ", ".join(choose.several(lambda: patterns.path(scope), 1, 2, 6))
         if shape == 10 and scope.version == 25 and scope.may_search_by("keyword"):
