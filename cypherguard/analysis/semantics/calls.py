@@ -35,6 +35,9 @@ _LOOPS = {
     "reduce": "total = 0, x IN list | total + x",
     "allReduce": "total = 0, x IN list | total + x, condition",
 }
+# They aggregate nothing, and recent servers still let DISTINCT pass.
+_IGNORE_DISTINCT = {"date", "datetime", "localdatetime", "localtime", "time", "duration", "timestamp", "nullIf"}
+_IGNORE_DISTINCT |= {"duration_between", "local_datetime", "local_time", "zoned_datetime", "zoned_time"}
 _ARGUMENT_HINTS = {"length": "length() takes a path; size() takes a string or list.", "size": "length() takes a path."}
 
 
@@ -159,7 +162,7 @@ def call(an: Analyzer, node: n.FunctionCall, scope: Scope, as_condition: bool = 
         scope.aggregates, an.in_aggregate = outer
     else:
         values = [an.value(argument, scope) for argument in node.arguments]
-        if node.distinct and len(node.name) == 1:
+        if node.distinct and len(node.name) == 1 and name not in _IGNORE_DISTINCT:
             an.problem("wrong-arguments", node, f"{name}() is no aggregate, so it takes no DISTINCT.")
         if name == "rand" and an.in_aggregate:
             an.problem("misplaced-aggregate", node, "An aggregate cannot hold rand().", "Draw the number in a WITH.")

@@ -131,11 +131,8 @@ def slice_(an: Analyzer, node: n.Slice, scope: Scope) -> Type:
 @handles(n.Case)
 def case(an: Analyzer, node: n.Case, scope: Scope) -> Type:
     if node.subject is not None:
-        matched = (condition for branch in node.branches for condition in branch.conditions)
-        by_regex = any(
-            isinstance(test, n.Predicate) and test.operator == "=~" and test.left == n.CaseSubject() for test in matched
-        )
-        an.value(node.subject, scope, t.STRING if by_regex else t.EVERYTHING)
+        wanted = (_subject_kinds(condition) for branch in node.branches for condition in branch.conditions)
+        an.value(node.subject, scope, min(wanted))
     results = []
     for branch in node.branches:
         if node.subject is None:
@@ -149,6 +146,13 @@ def case(an: Analyzer, node: n.Case, scope: Scope) -> Type:
     if node.default is not None:
         results.append(an.value(node.default, scope))
     return t.either(results)
+
+
+def _subject_kinds(condition: n.Expression) -> int:
+    """What the value after CASE must be, for this condition after WHEN."""
+    if isinstance(condition, n.Predicate) and condition.operator == "=~" and type(condition.left) is n.CaseSubject:
+        return t.STRING
+    return t.ENTITY if isinstance(condition, n.HasLabels) and type(condition.subject) is n.CaseSubject else t.EVERYTHING
 
 
 def _loop(an: Analyzer, node: n.ListComprehension | n.ListPredicate | n.Reduce, scope: Scope) -> Scope:
