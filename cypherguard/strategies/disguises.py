@@ -113,6 +113,8 @@ def _recase(choose: Chooser, at: int, words: list[str], _gaps: list[str]) -> Non
 
 def _respace(choose: Chooser, at: int, words: list[str], gaps: list[str]) -> None:
     gap = choose.pick(_GAPS + ("",) * 4 * (not _SEPARATORS.isdisjoint(words[at - 1 : at + 1])))
+    if at == 1 and not gap.isascii():
+        gap = " "  # after a CYPHER prefix, the server would take `MATCH p` in `MATCH p = ...` for one option's name
     # After a division, the slash of a comment would start another kind of comment.
     gaps[at] = " " * words[at - 1].endswith(("/", r"\u002F")) + gap
 

@@ -42,3 +42,9 @@ def test_a_deterministic_read_and_its_disguise_return_the_same_rows(neo4j_latest
         disguise = bulk.Disguiser(query)(choose)
         assert rows(disguise) == expected, disguise
     assert sum(map(bool, first)) > COUNT // 4
+
+
+def test_no_disguise_turns_the_first_words_into_an_option(neo4j_latest):
+    choose, disguise = bulk.Seeded(0), bulk.Disguiser("CYPHER 25 RETURN true = true AS x")
+    for _ in range(150):
+        assert neo4j_latest.run(disguise(choose)) == [{"x": True}]
