@@ -187,7 +187,8 @@ def reduce(an: Analyzer, node: n.Reduce, scope: Scope) -> Type:
     # Later rounds can hold other nodes than the first, so only the kind carries over.
     kinds = t.NUMBER if initial.kinds in (t.INTEGER, t.FLOAT) else initial.kinds
     inner.names[node.accumulator.name] = Type(kinds)
-    step = an.value(node.step, inner, kinds | t.ENTITY if kinds & t.MAP else kinds)
+    coercible = (t.ENTITY if kinds & t.MAP else 0) | (t.MAP if kinds & t.ENTITY else 0)
+    step = an.value(node.step, inner, kinds | coercible | (t.BOOLEAN if kinds & t.LIST else 0))
     if node.condition is None:
         return Type(t.either([Type(kinds), step]).kinds)
     if initial.kinds == t.INTEGER and step.kinds == t.FLOAT:  # reduce() is more lenient

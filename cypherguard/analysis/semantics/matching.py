@@ -26,6 +26,7 @@ def match(an: Analyzer, clause: n.Match, scope: Scope) -> Scope:
     for hint in clause.hints:
         subjects = [an.value(variable, inner, t.ENTITY) for variable in hint.variables]
         if hint.label:
+            _check_hinted_label(an, clause, hint.label)
             an.facts.labels.append((hint.label, subjects[0].entity.is_node if subjects[0].entity else None))
         for key in hint.properties:
             lookup(an, subjects[0], key, hint)
@@ -41,6 +42,13 @@ def _check_repetitions(an: Analyzer, clause: n.Match) -> None:
         if isinstance(part, n.RelationshipPattern) and part.length:
             message = "`*` and a quantifier cannot stand in one clause."
             an.problem("invalid-pattern", part, message, "Write -[...]->{1,3} for both.")
+
+
+def _check_hinted_label(an: Analyzer, clause: n.Match, label: n.Label) -> None:
+    an.spend(clause.end - clause.start)
+    if not any(label in walk(root) for root in (*clause.patterns, clause.where) if root):
+        message = f"The hint names {shown(label.name)}, and the rest of its MATCH does not."
+        an.problem("invalid-pattern", label, message, "Drop the hint.")
 
 
 def _check_modes(an: Analyzer, clause: n.Match) -> None:

@@ -37,7 +37,7 @@ def word(parts: Parts) -> n.Name:
 @builds("glob")
 def glob(parts: Parts) -> n.Glob:
     for left, right in pairwise(parts):
-        if T.DOT not in (left.type, right.type) and (_needed_backticks(left) or _needed_backticks(right)):
+        if T.DOT not in (left.type, right.type) and (_is_backticked(left) or _is_backticked(right)):
             refuse(right, "Backticks must enclose all that stands between two dots of a glob.")
     quoted = (part.type == T.IDENTIFIER and not is_plain_name(part.text) for part in parts)
     return n.Glob(
@@ -45,8 +45,8 @@ def glob(parts: Parts) -> n.Glob:
     )
 
 
-def _needed_backticks(part: Token) -> bool:
-    return part.type == T.IDENTIFIER and not part.text.isidentifier() and part.end - part.start > len(part.text)
+def _is_backticked(part: Token) -> bool:
+    return part.type == T.IDENTIFIER and part.end - part.start == len(backticked(part.text))
 
 
 @builds("count")
