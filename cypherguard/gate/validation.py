@@ -72,21 +72,19 @@ def _judge(
     rules: tuple[Rule, ...],
 ) -> Report:
     source = Source(query)
-    analyzed: list[_Analyzed] = []
+    versions: tuple[int, ...] = ()
+    inputs = NO_INPUTS
     try:
-        analyzed, found = with_room_for(query, _check, source, schema, policy, parameters, _BUILT_IN + rules)
+        found, versions, inputs = with_room_for(query, _check, source, schema, policy, parameters, _BUILT_IN + rules)
     except Malformed as error:
         found = [_syntax_error(source, error.fault)]
     except RecursionError:
         found = [_syntax_error(source, too_deep())]
     except Exception as error:  # a fault in a rule must refuse the query, not pass it or crash the caller
         found = [_syntax_error(source, Fault("internal-error", f"The check failed: {error!r}", 0, 0))]
-    versions = tuple([version for version, _, _ in analyzed])
     if parameters is None and not rules:
         return Report(query, found, _shared_origin(versions, schema, policy))
-    inputs = NO_INPUTS
-    if parameters is not None and analyzed and not rules:
-        inputs = Inputs([tree for _, tree, _ in analyzed]) if "$" in query or "\\u" in query else NO_INPUTS
+    if parameters is not None and versions and not rules:
         parameters = inputs.essentials(parameters)
     recheck = partial(validate, schema=schema, policy=policy, rules=rules)
     return Report(query, found, Origin(versions, inputs, parameters, recheck))
@@ -104,7 +102,8 @@ def _check(
     policy: Policy,
     parameters: Mapping[str, Any] | None,
     rules: tuple[Rule, ...],
-) -> tuple[list[_Analyzed], list[Diagnostic]]:
+) -> tuple[list[Diagnostic], tuple[int, ...], Inputs]:
+    """No tree outlives this call, so the collector, which rests during a large one, never has to scan it."""
     analyzed = _analyzed(source.text, policy.cypher_version)
     version, tree, facts = analyzed[0]
     found = run_rules(rules, Context(source, tree, version, facts, schema, policy, parameters))
@@ -112,7 +111,9 @@ def _check(
         known = {(diagnostic.code, diagnostic.span.start) for diagnostic in found}
         more = run_rules(rules, Context(source, tree, version, facts, schema, policy, parameters))
         found += [new for new in more if new.rule not in _VALIDITY_RULES and (new.code, new.span.start) not in known]
-    return analyzed, found
+    may_have_inputs = parameters is not None and ("$" in source.text or "\\u" in source.text)
+    inputs = Inputs([tree for _, tree, _ in analyzed]) if may_have_inputs else NO_INPUTS
+    return found, tuple([version for version, _, _ in analyzed]), inputs
 
 
 def _analyzed(text: str, pinned: int | None) -> list[_Analyzed]:

@@ -59,6 +59,7 @@ class Uncached(Rule):
 
 
 RULES = [Uncached()]
+ROUNDS = 15
 
 
 def seconds(query, times):
@@ -80,8 +81,8 @@ def peak_bytes(query):
 def growth(short, long):
     """For time, the median of several rounds in which both take turns."""
     seconds(short, 1)
-    times = sorted(seconds(long, 1) / seconds(short, 10) for _ in range(5))
-    return times[2], peak_bytes(long) / peak_bytes(short)
+    times = sorted(seconds(long, 1) / seconds(short, 10) for _ in range(ROUNDS))
+    return times[ROUNDS // 2], peak_bytes(long) / peak_bytes(short)
 
 
 def many_queries(count):
