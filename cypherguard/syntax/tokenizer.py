@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cypherguard.syntax.errors import Fault, Malformed
 from cypherguard.syntax.escapes import Decoded
@@ -37,6 +38,7 @@ _LETTERS = frozenset({"Lu", "Ll", "Lt", "Lm", "Lo", "Nl", "Pc"})
 _NAME_PARTS = {25: _LETTERS | {"Nd", "Mn", "Mc", "Sc"}, 5: _LETTERS | {"Nd", "Mn", "Mc", "Sc", "Cc", "Cf"}}
 _NOT_IN_25_NAMES = "¢£¤¥\u2e2f"
 _MAX_REMEMBERED = 20_000
+_SHORT = 500
 
 
 @cache
@@ -137,7 +139,11 @@ def _scan(text: str, version: int) -> list[BareToken]:
     pattern, remembered = _pattern(version, not text.isascii()), _TYPES[version]
     tokens = []
     end = 0
-    for blanks, word in pattern.findall(text):  # matches leave no gaps
+    # Matches leave no gaps. A list of them all is quicker only while it is small.
+    matches: Iterable[Any] = (
+        pattern.findall(text) if len(text) < _SHORT else map(re.Match.groups, pattern.finditer(text))
+    )
+    for blanks, word in matches:
         start = end + len(blanks) if blanks else end
         end = start + len(word)
         kind = remembered.get(word) or _type_of(word, version)
