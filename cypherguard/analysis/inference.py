@@ -56,8 +56,7 @@ class Inference:
             self._solve(facts)
         # In order, so that a long line of options is never followed by recursion.
         for _, entity in facts.narrowed:
-            if entity not in self._domains:
-                self.domain(entity)
+            self.domain(entity)
 
     def domain(self, entity: Entity) -> Domain:
         found = self._domains.get(entity)

@@ -13,7 +13,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from antlr4.atn.ATNState import RuleStopState
-from antlr4.atn.Transition import NotSetTransition, RuleTransition, WildcardTransition
+from antlr4.atn.Transition import NotSetTransition, RuleTransition
 
 from cypherguard.syntax.generated.CypherParser import CypherParser
 from cypherguard.syntax.lookahead import GUARDS, OPENERS, Test
@@ -147,6 +147,4 @@ def _moves(start: int, barred: frozenset[int], leave: bool) -> tuple[tuple[Move,
 @cache
 def _tokens(way: Any) -> frozenset[int]:
     """The token types that a transition takes."""
-    if type(way) is WildcardTransition:
-        return _EVERY_TOKEN
     return _EVERY_TOKEN.difference(way.label) if type(way) is NotSetTransition else frozenset(way.label)

@@ -165,7 +165,7 @@ def _scan_interpolated(text: str, pattern: re.Pattern[str]) -> list[BareToken]:
             found = pattern.match(text, at)
             assert found is not None
             word, at = found[2], found.start(2)
-            kind = _type_of(word, 25)
+            kind = _TYPES[25].get(word) or _type_of(word, 25)
         elif fixed := _FIXED_TEXT[opened[-1]].match(text, at):
             word, kind = fixed[0], T.INTERPOLATED_TEXT
         else:

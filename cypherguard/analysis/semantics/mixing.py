@@ -13,6 +13,7 @@ from cypherguard.syntax import nodes as n
 from cypherguard.syntax import walk
 from cypherguard.syntax.anchors import labels_follow_is
 
+COLONS_BESIDE_IS = "Colons between labels cannot stand in one clause with IS before a label."
 _LABELLED = (n.NodePattern, n.RelationshipPattern, n.HasLabels)
 
 
@@ -24,8 +25,7 @@ def check_mixing(an: Analyzer, roots: Sequence[n.Node]) -> None:
         message = "Colons between labels cannot stand in one clause with `|`, `&`, `!` or `%`."
         an.problem("invalid-labels", joined, message, "Write `A&B` for `A:B`.")
     elif joined and any(isinstance(part, _LABELLED) and labels_follow_is(an.text, part) for part in parts):
-        message = "Colons between labels cannot stand in one clause with IS before a label."
-        an.problem("invalid-labels", joined, message, "Write `A&B` for `A:B`.")
+        an.problem("invalid-labels", joined, COLONS_BESIDE_IS, "Write `A&B` for `A:B`.")
     if an.old_shortest and any(map(_has_selector_or_mode, parts)):
         for pattern in an.old_shortest:
             message = f"{pattern.shortest}() cannot stand in one clause with a selector or a mode."

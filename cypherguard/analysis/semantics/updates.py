@@ -6,6 +6,7 @@ from cypherguard.analysis import types as t
 from cypherguard.analysis.semantics.analyzer import HANDLERS, Analyzer, handles
 from cypherguard.analysis.semantics.expressions import lookup
 from cypherguard.analysis.semantics.labels import label_expression
+from cypherguard.analysis.semantics.mixing import COLONS_BESIDE_IS
 from cypherguard.analysis.semantics.patterns import Binder
 from cypherguard.analysis.semantics.scope import Scope
 from cypherguard.syntax import nodes as n
@@ -86,8 +87,7 @@ def set_(an: Analyzer, clause: n.Set | n.Remove, scope: Scope) -> Scope:
     updates = [item for item in clause.items if isinstance(item, n.LabelUpdate)]
     joined = next((update for update in updates if len(update.labels) > 1), None)
     if joined and any(labels_follow_is(an.text, update) for update in updates):
-        message = "Colons between labels cannot stand in one clause with IS before a label."
-        an.problem("invalid-labels", joined, message, "Write a colon for IS.")
+        an.problem("invalid-labels", joined, COLONS_BESIDE_IS, "Write a colon for IS.")
     for item in clause.items:
         if isinstance(item, n.LabelUpdate):
             entity = an.value(item.variable, scope, t.NODE).entity
