@@ -11,8 +11,8 @@ from cypherguard.agents.client import Message, ModelClient, ModelError, Reply
 from cypherguard.agents.drafts import DRAFT_SCHEMA, CypherDraft, UnreadableDraft, read_draft
 from cypherguard.agents.templates import Templates, mismatch
 from cypherguard.database import Assessment, QueryFailed, QueryTimeout, ResultTooLarge
-from cypherguard.database.gatekeeper import attempt_at
-from cypherguard.database.query_log import recorded
+from cypherguard.database.log.writer import recorded
+from cypherguard.database.pipeline.decisions import attempt_at
 from cypherguard.diagnostics import apply_fixes
 from cypherguard.gate import QueryRejected
 

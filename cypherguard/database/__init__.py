@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 from cypherguard._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from cypherguard.database.async_client import AsyncNeo4jDatabase as AsyncNeo4jDatabase
-    from cypherguard.database.client import Neo4jDatabase as Neo4jDatabase
+    from cypherguard.database.clients.asynchronous import AsyncNeo4jDatabase as AsyncNeo4jDatabase
+    from cypherguard.database.clients.history import GraphSession as GraphSession
+    from cypherguard.database.clients.history import QueryHistory as QueryHistory
+    from cypherguard.database.clients.synchronous import Neo4jDatabase as Neo4jDatabase
     from cypherguard.database.errors import AuthenticationFailed as AuthenticationFailed
     from cypherguard.database.errors import DatabaseError as DatabaseError
     from cypherguard.database.errors import DatabaseUnavailable as DatabaseUnavailable
@@ -17,27 +19,25 @@ if TYPE_CHECKING:
     from cypherguard.database.errors import QueryFailed as QueryFailed
     from cypherguard.database.errors import QueryTimeout as QueryTimeout
     from cypherguard.database.errors import ResultTooLarge as ResultTooLarge
-    from cypherguard.database.history import GraphSession as GraphSession
-    from cypherguard.database.history import QueryHistory as QueryHistory
-    from cypherguard.database.outcomes import Assessment as Assessment
-    from cypherguard.database.outcomes import QueryResult as QueryResult
+    from cypherguard.database.guarded_driver import guard as guard
+    from cypherguard.database.log.writer import QueryLog as QueryLog
     from cypherguard.database.plan.tree import Plan as Plan
     from cypherguard.database.plan.tree import PlanCost as PlanCost
-    from cypherguard.database.query_log import QueryLog as QueryLog
-    from cypherguard.database.stand_in import guard as guard
-    from cypherguard.database.values import to_json_value as to_json_value
+    from cypherguard.database.results import Assessment as Assessment
+    from cypherguard.database.results import QueryResult as QueryResult
+    from cypherguard.database.transport.values import to_json_value as to_json_value
 
 _EXPORTS = {
-    "async_client": "AsyncNeo4jDatabase",
-    "client": "Neo4jDatabase",
+    "clients.asynchronous": "AsyncNeo4jDatabase",
+    "clients.synchronous": "Neo4jDatabase",
     "errors": "AuthenticationFailed DatabaseError DatabaseUnavailable OutcomeUnknown QueryFailed QueryTimeout "
     "ResultTooLarge",
-    "history": "GraphSession QueryHistory",
-    "outcomes": "Assessment QueryResult",
+    "clients.history": "GraphSession QueryHistory",
+    "results": "Assessment QueryResult",
     "plan.tree": "Plan PlanCost",
-    "query_log": "QueryLog",
-    "stand_in": "guard",
-    "values": "to_json_value",
+    "log.writer": "QueryLog",
+    "guarded_driver": "guard",
+    "transport.values": "to_json_value",
 }
 
 if not TYPE_CHECKING:  # a type checker should still see a misspelt name as an error

@@ -39,7 +39,7 @@ def pages() -> Iterator[Page]:
     """Every rule. The plan rule comes last and lazily, since importing it imports the database package."""
     yield from RULES
     yield FileRule
-    from cypherguard.database.plan_manual import PlanRule
+    from cypherguard.database.plan.manual import PlanRule
 
     yield PlanRule
 

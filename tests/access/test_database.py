@@ -181,7 +181,7 @@ def test_a_plan_finding_names_nothing_hidden_and_lies_in_the_callers_text(office
     assert all(found.span.end <= len(query) for found in report.errors)
 
 
-def test_the_stand_in_scopes_and_redacts(office):
+def test_the_guarded_driver_scopes_and_redacts(office):
     driver = guard(office.driver, policy=roomy(scope=SCOPE, **HIDDEN), tenant="a")
     assert names(driver.execute_query(NAMES).records) == ["Ann", "Bob"]
     with driver.session() as session:

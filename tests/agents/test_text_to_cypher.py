@@ -111,7 +111,7 @@ def test_the_schema_is_read_once(model, server, monkeypatch):
     asker = TextToCypher(database(server), model.client())
     model.script(draft(GOOD), draft(GOOD))
     asker.answer("Who?")
-    monkeypatch.setattr("cypherguard.database.introspection.pull_schema", None)
+    monkeypatch.setattr("cypherguard.database.inspection.schema.pull_schema", None)
     assert asker.answer("Who?")["rows"] == EVERYONE
 
 

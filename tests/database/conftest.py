@@ -40,7 +40,7 @@ def connect():
 @pytest.fixture
 def sent(monkeypatch):
     """The text of everything that a Neo4jDatabase sends to the server."""
-    from cypherguard.database import client
+    from cypherguard.database.clients import synchronous as client
 
     texts, send = [], client.send
 

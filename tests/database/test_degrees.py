@@ -1,7 +1,7 @@
-from cypherguard.database.exchange import drive
 from cypherguard.database.plan.degrees import measure_anchor
 from cypherguard.database.plan.details import Anchor
-from cypherguard.database.transport import send
+from cypherguard.database.steps import drive
+from cypherguard.database.transport.sending import send
 
 
 def test_an_anchor_without_hops_is_measured_whether_or_not_it_matches(people):

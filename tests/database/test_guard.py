@@ -7,7 +7,7 @@ import pytest
 
 from cypherguard import Policy, QueryRejected, ResultTooLarge, guard
 from cypherguard.database import to_json_value
-from cypherguard.database.stand_in import async_driver, driver, results
+from cypherguard.database.guarded_driver import async_driver, driver, results
 from tests.outside import unavailable
 
 NAME = "MATCH (p:Person {id: $id}) RETURN p.name AS name LIMIT 1"
@@ -92,7 +92,7 @@ def test_results_behave_as_the_drivers_do(people):
 
 
 @pytest.mark.parametrize(
-    "stand_in",
+    "guarded_driver",
     [
         cls
         for module in (driver, async_driver, results)
@@ -100,12 +100,12 @@ def test_results_behave_as_the_drivers_do(people):
         if cls.__module__ == module.__name__ and cls.__name__[0] != "_"
     ],
 )
-def test_no_public_method_is_left_to_the_drivers_own_class(stand_in):
-    owners = {name: next(cls for cls in stand_in.__mro__ if name in vars(cls)) for name in dir(stand_in)}
+def test_no_public_method_is_left_to_the_drivers_own_class(guarded_driver):
+    owners = {name: next(cls for cls in guarded_driver.__mro__ if name in vars(cls)) for name in dir(guarded_driver)}
     assert [name for name, cls in owners.items() if name[0] != "_" and cls.__module__.startswith("neo4j")] == []
 
 
-def test_the_async_stand_in(people):
+def test_the_async_guarded_driver(people):
     async def name_of(transaction, number):
         return await (await transaction.run(NAME, id=number)).value()
 

@@ -10,7 +10,7 @@ import time
 import pytest
 
 from cypherguard import Neo4jDatabase, Policy, QueryRejected
-from cypherguard.database.plan_manual import PlanRule
+from cypherguard.database.plan.manual import PlanRule
 from tests.outside import ROOT
 
 CORPUS = json.loads((ROOT / "corpus" / "plans.json").read_text(encoding="utf-8"))

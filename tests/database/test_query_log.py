@@ -94,5 +94,5 @@ def test_other_files_are_refused(log, capsys, content, cause):
 
 
 def test_reading_a_log_or_the_manual_does_not_import_the_driver():
-    modules = "sys, cypherguard.cli.commands.log, cypherguard.database.plan_manual"
+    modules = "sys, cypherguard.cli.commands.log, cypherguard.database.plan.manual"
     assert subprocess.run([sys.executable, "-c", f"import {modules}; sys.exit('neo4j' in sys.modules)"]).returncode == 0

@@ -13,7 +13,7 @@ from cypherguard.cli import querying
 from cypherguard.cli.options import add_config_options, resolver
 from cypherguard.cli.table import table
 from cypherguard.database import Neo4jDatabase
-from cypherguard.database.log_reader import LogReader
+from cypherguard.database.log.reader import LogReader
 from cypherguard.database.plan.tree import rounded
 from cypherguard.diagnostics import Diagnostic
 from cypherguard.lint import files

@@ -6,7 +6,7 @@ import argparse
 import json
 
 from cypherguard.database import Neo4jDatabase
-from cypherguard.database.checkup import examine
+from cypherguard.database.inspection.doctor import examine
 from cypherguard.lint.terminal import printable
 
 

@@ -7,7 +7,7 @@ import json
 import sys
 from typing import Any
 
-from cypherguard.database.log_reader import Entry, LogReader, sample, summary
+from cypherguard.database.log.reader import Entry, LogReader, sample, summary
 from cypherguard.lint.reporters.text import counted
 from cypherguard.lint.terminal import printable
 

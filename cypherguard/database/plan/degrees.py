@@ -7,8 +7,8 @@ from statistics import fmean, harmonic_mean
 from typing import Any, NamedTuple
 
 from cypherguard.analysis.access.conditions import in_scopes, lacking
-from cypherguard.database.exchange import Request, Steps
 from cypherguard.database.plan.details import Anchor, Direction
+from cypherguard.database.steps import Request, Steps
 from cypherguard.policy import Policy
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import quote_name

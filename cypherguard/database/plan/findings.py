@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from cypherguard.database.plan import details, operators
 from cypherguard.database.plan.magnitudes import Magnitude
+from cypherguard.database.plan.manual import PlanRule
 from cypherguard.database.plan.operators import kind
 from cypherguard.database.plan.tree import Plan, rounded
-from cypherguard.database.plan_manual import PlanRule
 from cypherguard.diagnostics import Diagnostic
 from cypherguard.gate import Report
 from cypherguard.policy import Policy
@@ -30,7 +30,7 @@ _ADVICE = {
 }
 
 
-class Expense(NamedTuple):
+class WorkItem(NamedTuple):
     """One part of a query's work: an operator, or a loop at `node`."""
 
     work: float
@@ -72,13 +72,13 @@ def banned(report: Report, plan: Plan, policy: Policy) -> Iterator[Diagnostic]:
             yield finding(report, "forbidden-operator", f"{message} The policy forbids it.", _advice(each))
 
 
-def excessive(report: Report, expenses: Sequence[Expense], policy: Policy) -> Iterator[Diagnostic]:
-    total, budget = sum(each.work for each in expenses), policy.max_estimated_rows
+def excessive(report: Report, work_items: Sequence[WorkItem], policy: Policy) -> Iterator[Diagnostic]:
+    total, budget = sum(each.work for each in work_items), policy.max_estimated_rows
     if total <= budget:
         return
-    forbidden = [each for each in expenses if each.operator and _is_forbidden(each.operator, policy)]
+    forbidden = [each for each in work_items if each.operator and _is_forbidden(each.operator, policy)]
     culprits = [each for each in forbidden if each.work > budget]
-    worst = max(culprits or expenses, key=lambda each: each.work)
+    worst = max(culprits or work_items, key=lambda each: each.work)
     code = "forbidden-operator" if culprits else "over-budget"
     overall = f"The query would process about {rounded(total)} rows, and the budget is {budget:,}."
     if worst.operator:

@@ -42,7 +42,7 @@ class Streams:
             return self._may_be_empty(operator.children[1]) or operators.may_drop_rows(operator)
         return operators.may_drop_rows(operator)
 
-    def is_blinded(self, operator: Plan, numbers: Mapping[str, float], repeated: bool = False) -> bool:
+    def is_underestimated(self, operator: Plan, numbers: Mapping[str, float], repeated: bool = False) -> bool:
         """Whether a LIMIT at or below `operator` has made the estimates too low."""
         if kind(operator) in ("Limit", "PartialTop"):
             count = details.row_count(operator.details, numbers)
@@ -50,21 +50,21 @@ class Streams:
             if count is None or (by_parameter and count > 100):
                 return True
             scaled = repeated or by_parameter or operator.estimated_rows >= count * 0.99
-            if scaled and self._may_starve(operator.children[0]):
+            if scaled and self._may_drop_all(operator.children[0]):
                 return True
-        if operators.tests_existence(operator) and self._may_starve(operator.children[1], only="Filter"):
+        if operators.tests_existence(operator) and self._may_drop_all(operator.children[1], only="Filter"):
             return True
         return any(
-            self.is_blinded(child, numbers, repeated or (place > 0 and operators.runs_right_per_row(operator)))
+            self.is_underestimated(child, numbers, repeated or (place > 0 and operators.runs_right_per_row(operator)))
             for place, child in enumerate(operator.children)
         )
 
-    def _may_starve(self, operator: Plan, only: str | None = None) -> bool:
+    def _may_drop_all(self, operator: Plan, only: str | None = None) -> bool:
         if kind(operator) in operators.EAGER and only is None:
             return False
         if only in (None, kind(operator)) and self.drops(operator):
             return True
-        return any(self._may_starve(child, only) for child in operator.children)
+        return any(self._may_drop_all(child, only) for child in operator.children)
 
     def _may_be_empty(self, operator: Plan) -> bool:
         if kind(operator) == "Optional" or kind(operator) in operators.AGGREGATIONS:
@@ -74,7 +74,7 @@ class Streams:
         return self.drops(operator) or any(map(self._may_be_empty, operator.children))
 
 
-def unblinded(
+def without_early_stops(
     statement: n.Statement, plan: Plan, marker: str, constant: Callable[[n.Expression], float | None]
 ) -> n.Statement:
     """`statement` with no LIMIT that the planner can count on. It is for EXPLAIN alone.

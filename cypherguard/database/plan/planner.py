@@ -7,16 +7,16 @@ from collections.abc import Hashable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
+from cypherguard.database.cache import ExpiringCache
 from cypherguard.database.errors import QueryFailed, QueryTimeout
-from cypherguard.database.exchange import Steps
-from cypherguard.database.expiring import ExpiringCache
 from cypherguard.database.plan import findings
-from cypherguard.database.plan.appraisal import Appraisal, Unknowable, explain
 from cypherguard.database.plan.degrees import Fanout, Types, count_label, sample_fanouts
 from cypherguard.database.plan.details import Direction
+from cypherguard.database.plan.estimation import StatementEstimator, UnknownCost, explain
 from cypherguard.database.plan.inputs import counting_parameters
 from cypherguard.database.plan.magnitudes import of_parameter
 from cypherguard.database.plan.tree import Plan
+from cypherguard.database.steps import Steps
 from cypherguard.diagnostics import Diagnostic
 from cypherguard.gate import Report
 from cypherguard.policy import Policy
@@ -56,7 +56,7 @@ class Planner:
     def judge(self, target: Hashable, report: Report, parameters: Mapping[str, Any], policy: Policy) -> Steps[Verdict]:
         try:
             return (yield from self._judge(target, report, parameters, policy))
-        except Unknowable as error:
+        except UnknownCost as error:
             cause = str(error)
         except RecursionError:
             cause = "it, or a parameter, is nested too deeply"
@@ -78,16 +78,16 @@ class Planner:
         if verdict := self._verdicts.get(key(depends.looked_up)):
             return verdict
         if sum(len(node.branches) for node in walk(report.tree) if isinstance(node, n.Union)) > _MOST_BRANCHES:
-            raise Unknowable(f"it has more than {_MOST_BRANCHES} UNION branches")
+            raise UnknownCost(f"it has more than {_MOST_BRANCHES} UNION branches")
         marker = "stop"
         while marker in report.query or any(marker in name for name in report.parameters):
             marker += "_"
         statistics = partial(self._fanouts_of, target, policy.timeout), partial(self._size_of, target, policy.timeout)
-        appraisal = Appraisal(policy, parameters, marker, *statistics)
+        statement_estimator = StatementEstimator(policy, parameters, marker, *statistics)
         statement = report.tree.replace(mode=None)
         try:
             plan = yield from explain(_without_mode(report, statement), parameters, policy.timeout)
-            estimate = yield from appraisal.estimate(statement, plan, given)
+            estimate = yield from statement_estimator.estimate(statement, plan, given)
         except QueryFailed as error:
             if not (error.code or "").startswith(("Neo.ClientError.Statement.", "Neo.ClientError.Procedure.")):
                 raise
@@ -96,9 +96,9 @@ class Planner:
 
         found = [finding for each in (plan, *estimate.plans) for finding in findings.unpermitted(report, each, policy)]
         found += (finding for each in (plan, *estimate.plans) for finding in findings.banned(report, each, policy))
-        found += findings.excessive(report, estimate.expenses, policy)
+        found += findings.excessive(report, estimate.work_items, policy)
         found += findings.oversized(report, estimate.columns, policy)
-        depends = self._dependences.put(query, depends._replace(looked_up=frozenset(appraisal.looked_up)))
+        depends = self._dependences.put(query, depends._replace(looked_up=frozenset(statement_estimator.looked_up)))
         return self._verdicts.put(key(depends.looked_up), Verdict(tuple(dict.fromkeys(found)), plan, estimate.work))
 
     def forget(self) -> None:

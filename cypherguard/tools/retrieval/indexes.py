@@ -6,7 +6,7 @@ import hashlib
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from cypherguard.database.tenancy import Tenancy
+from cypherguard.database.pipeline.tenancy import Tenancy
 from cypherguard.policy import Policy
 from cypherguard.policy.guarded import unrestricted
 from cypherguard.syntax import quote_string

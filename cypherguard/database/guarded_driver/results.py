@@ -12,7 +12,7 @@ from neo4j.exceptions import ResultConsumedError, ResultNotSingleError
 from neo4j.graph import Graph
 
 
-class HeldResult(neo4j.Result):
+class BufferedResult(neo4j.Result):
     """Every public method is overridden, so the driver's own state is neither set up nor needed."""
 
     def __init__(
@@ -81,14 +81,14 @@ class HeldResult(neo4j.Result):
 
 
 def _awaited(name: str) -> Any:
-    async def method(self: AsyncHeldResult, *arguments: Any, **options: Any) -> Any:
+    async def method(self: AsyncBufferedResult, *arguments: Any, **options: Any) -> Any:
         return getattr(self._held, name)(*arguments, **options)
 
     return method
 
 
-class AsyncHeldResult(neo4j.AsyncResult):
-    def __init__(self, held: HeldResult) -> None:
+class AsyncBufferedResult(neo4j.AsyncResult):
+    def __init__(self, held: BufferedResult) -> None:
         self._held = held
 
     async def __aiter__(self) -> AsyncIterator[neo4j.Record]:
@@ -111,7 +111,7 @@ class AsyncHeldResult(neo4j.AsyncResult):
     to_eager_result, to_df = map(_awaited, ("to_eager_result", "to_df"))
 
 
-def transformed(result: HeldResult | AsyncHeldResult, transformer: Callable[[Any], Any]) -> Any:
+def transformed(result: BufferedResult | AsyncBufferedResult, transformer: Callable[[Any], Any]) -> Any:
     """Apply a `result_transformer_`. For one such as `neo4j.Result.single`, that means our method of that name."""
     name = getattr(transformer, "__name__", "")
     is_method = any(getattr(cls, name, None) is transformer for cls in (neo4j.Result, neo4j.AsyncResult))

@@ -7,10 +7,10 @@ from typing import overload
 
 import neo4j
 
-from cypherguard.database.gatekeeper import Gatekeeper, LogChoice, SchemaChoice
-from cypherguard.database.stand_in.async_driver import GuardedAsyncDriver
-from cypherguard.database.stand_in.checkpoint import Checkpoint
-from cypherguard.database.stand_in.driver import GuardedDriver
+from cypherguard.database.guarded_driver.async_driver import GuardedAsyncDriver
+from cypherguard.database.guarded_driver.driver import GuardedDriver
+from cypherguard.database.guarded_driver.settings import SessionSettings
+from cypherguard.database.pipeline.decisions import LogChoice, Pipeline, SchemaChoice
 from cypherguard.policy import Policy
 from cypherguard.policy.scope import Tenant
 
@@ -62,9 +62,9 @@ def guard(
         raise ValueError("trusted must be a collection of query texts")
     if not isinstance(driver, neo4j.Driver | neo4j.AsyncDriver):
         raise ValueError(f"guard() takes a neo4j driver, not {type(driver).__name__}")
-    gate = Gatekeeper.create(schema, policy, log, plan_ttl, schema_ttl, schema_timeout).for_tenant(tenant)
+    gate = Pipeline.create(schema, policy, log, plan_ttl, schema_ttl, schema_timeout).for_tenant(tenant)
     gate.tenancy.require(gate.policy)
-    checkpoint = Checkpoint(gate, frozenset(trusted))
+    settings = SessionSettings(gate, frozenset(trusted))
     if isinstance(driver, neo4j.AsyncDriver):
-        return GuardedAsyncDriver(driver, checkpoint)
-    return GuardedDriver(driver, checkpoint)
+        return GuardedAsyncDriver(driver, settings)
+    return GuardedDriver(driver, settings)

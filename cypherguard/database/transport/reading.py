@@ -8,9 +8,9 @@ from typing import Any
 from neo4j import AsyncResult, Record, Result
 
 from cypherguard.database.errors import ResultTooLarge
-from cypherguard.database.exchange import Cap, Reply, Request
-from cypherguard.database.redaction import redact
-from cypherguard.database.values import to_json_value
+from cypherguard.database.steps import Cap, Reply, Request
+from cypherguard.database.transport.redaction import redact
+from cypherguard.database.transport.values import to_json_value
 
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -20,7 +20,7 @@ def fetch_size(cap: Cap | None) -> int:
     return min(cap.rows + 1, 1000) if cap else 1000
 
 
-class Intake:
+class ResultReader:
     """The records of one result, and the same as JSON rows."""
 
     def __init__(self, request: Request) -> None:
@@ -30,13 +30,13 @@ class Intake:
         self._bytes = 0
         self._truncated = False
 
-    def read(self, result: Result) -> Intake:
+    def read(self, result: Result) -> ResultReader:
         for record in result:
             if not self._accepts(record):
                 break
         return self
 
-    async def read_async(self, result: AsyncResult) -> Intake:
+    async def read_async(self, result: AsyncResult) -> ResultReader:
         async for record in result:
             if not self._accepts(record):
                 break

@@ -13,7 +13,7 @@ from collections import defaultdict
 from itertools import product
 
 from cypherguard.database.errors import DatabaseError
-from cypherguard.database.exchange import Request, Steps
+from cypherguard.database.steps import Request, Steps
 from cypherguard.schema import GraphSchema
 
 _log = logging.getLogger("cypherguard")

@@ -7,18 +7,18 @@ from typing import Any
 
 import neo4j
 
-from cypherguard.database.connection import Connection
-from cypherguard.database.exchange import Steps, T, drive_async
-from cypherguard.database.gatekeeper import Parameters
-from cypherguard.database.outcomes import Assessment, QueryResult
+from cypherguard.database.clients.base import BaseDatabase
+from cypherguard.database.pipeline.decisions import Parameters
 from cypherguard.database.plan.tree import PlanCost
-from cypherguard.database.transport import send_async
+from cypherguard.database.results import Assessment, QueryResult
+from cypherguard.database.steps import Steps, T, drive_async
+from cypherguard.database.transport.sending import send_async
 from cypherguard.gate import Report
 from cypherguard.policy.scope import Tenant
 from cypherguard.schema import GraphSchema
 
 
-class AsyncNeo4jDatabase(Connection[neo4j.AsyncDriver]):
+class AsyncNeo4jDatabase(BaseDatabase[neo4j.AsyncDriver]):
     """`Neo4jDatabase` with methods to await. It takes the same arguments and makes the same decisions."""
 
     async def execute(

@@ -9,7 +9,7 @@ from cypherguard.analysis.access.indexes import index_uses
 from cypherguard.analysis.access.reach import is_reserved, reserved
 from cypherguard.analysis.access.refusals import Refusal
 from cypherguard.analysis.access.secrets import Secrets
-from cypherguard.database.exchange import Request, Steps
+from cypherguard.database.steps import Request, Steps
 from cypherguard.diagnostics import Diagnostic
 from cypherguard.gate import QueryRejected, Report
 from cypherguard.gate.scoping import IndexExclusion, confined, refused
@@ -29,7 +29,9 @@ def without_reserved(report: Report, policy: Policy, parameters: Mapping[str, An
     return refused(report, [reserved(report.tree.query, name) for name in taken]) if taken else report
 
 
-def confine(report: Report, schema: GraphSchema | None, policy: Policy, parameters: Mapping[str, Any]) -> Steps[Report]:
+def rewrite_for_access(
+    report: Report, schema: GraphSchema | None, policy: Policy, parameters: Mapping[str, Any]
+) -> Steps[Report]:
     """The report on the rewritten text. Raises `QueryRejected` with the report on the caller's."""
     assert report.tree
     exclusions = []

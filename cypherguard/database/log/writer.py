@@ -14,7 +14,7 @@ from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cypherguard.database.outcomes import Assessment
+    from cypherguard.database.results import Assessment
 
 FORMAT_VERSION = 1
 
@@ -71,7 +71,7 @@ class QueryLog:
             "error_code": getattr(error, "code", None),
         }
         if self._with_values and not secret:
-            from cypherguard.database.values import to_json_value
+            from cypherguard.database.transport.values import to_json_value
 
             entry["parameters"] = to_json_value(attempt.parameters)
         try:

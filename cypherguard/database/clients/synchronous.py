@@ -7,18 +7,18 @@ from typing import Any
 
 import neo4j
 
-from cypherguard.database.connection import Connection
-from cypherguard.database.exchange import Steps, T, drive
-from cypherguard.database.gatekeeper import Parameters
-from cypherguard.database.outcomes import Assessment, QueryResult
+from cypherguard.database.clients.base import BaseDatabase
+from cypherguard.database.pipeline.decisions import Parameters
 from cypherguard.database.plan.tree import PlanCost
-from cypherguard.database.transport import send
+from cypherguard.database.results import Assessment, QueryResult
+from cypherguard.database.steps import Steps, T, drive
+from cypherguard.database.transport.sending import send
 from cypherguard.gate import Report
 from cypherguard.policy.scope import Tenant
 from cypherguard.schema import GraphSchema
 
 
-class Neo4jDatabase(Connection[neo4j.Driver]):
+class Neo4jDatabase(BaseDatabase[neo4j.Driver]):
     """Runs only the queries that pass the gate, and bounds their time and their results. Safe to share among threads.
 
     `schema=None` skips the schema rule, and `schema="live"` checks against the database's own.

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cypherguard.database.plan import operators
-from cypherguard.database.plan.flow import Flow
+from cypherguard.database.plan.cardinality import Cardinality
 from cypherguard.database.plan.limits import Streams
 from cypherguard.database.plan.operators import kind
 from cypherguard.database.plan.tree import Plan
 
 
-class Load(NamedTuple):
+class OperatorWork(NamedTuple):
     """What one operator does in the end: its own `work`, on `rows` that reach or leave it."""
 
     operator: Plan
@@ -20,7 +20,9 @@ class Load(NamedTuple):
     rows: float
 
 
-def loads(flow: Flow, streams: Streams, marker: str, share: float = 1, runs: float = 1) -> Iterator[Load]:
+def work_by_operator(
+    flow: Cardinality, streams: Streams, marker: str, share: float = 1, runs: float = 1
+) -> Iterator[OperatorWork]:
     """`share` of the operator's rows are wanted, in `runs` of the runs that were estimated for it."""
     operator, name = flow.operator, kind(flow.operator)
     is_limit = name in ("Limit", "PartialTop") or (name == "Top" and f"${marker}" in operator.details)
@@ -34,20 +36,20 @@ def loads(flow: Flow, streams: Streams, marker: str, share: float = 1, runs: flo
         wanted = share
     reaching = flow.inputs[0].rows * wanted if flow.inputs else flow.rows * share
     # A search between two given nodes walks as far for one row as for all.
-    yield Load(operator, flow.work * (wanted if streams.drops(operator) else share), reaching)
+    yield OperatorWork(operator, flow.work * (wanted if streams.drops(operator) else share), reaching)
 
     if not operators.runs_right_per_row(operator):
         for source in flow.inputs:
-            yield from loads(source, streams, marker, wanted, runs)
+            yield from work_by_operator(source, streams, marker, wanted, runs)
         return
     left, right = flow.inputs
     begun = min(runs, max(wanted, _part(1, left.rows)))
-    yield from loads(left, streams, marker, begun, runs)
+    yield from work_by_operator(left, streams, marker, begun, runs)
     if operators.tests_existence(operator):
         share = begun * _part(left.rows, right.rows)
     elif name not in ("Apply", "CartesianProduct", "Repeat") or streams.drops(operator):
         share = begun
-    yield from loads(right, streams, marker, share, share if name == "Repeat" else begun)
+    yield from work_by_operator(right, streams, marker, share, share if name == "Repeat" else begun)
 
 
 def _part(some: float, whole: float) -> float:

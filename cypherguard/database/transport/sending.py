@@ -12,14 +12,14 @@ from typing import Any
 
 import neo4j
 
-from cypherguard.database.exchange import Reply, Request
-from cypherguard.database.failures import CONNECTION_LOST, translated, was_closed, withheld
-from cypherguard.database.intake import Intake, fetch_size
+from cypherguard.database.steps import Reply, Request
+from cypherguard.database.transport.failures import CONNECTION_LOST, translated, was_closed, withheld
+from cypherguard.database.transport.reading import ResultReader, fetch_size
 
 
 def send(driver: neo4j.Driver, target: Mapping[str, Any], request: Request) -> Reply:
     """`target` holds the session settings that choose the database and the user."""
-    parameters, intake = dict(request.parameters), Intake(request)
+    parameters, reader = dict(request.parameters), ResultReader(request)
     with _failures(request), driver.session(**_settings(target, request)) as session:
         if request.access in ("read", "batched"):
             query = neo4j.Query(request.text, timeout=request.timeout)
@@ -29,21 +29,21 @@ def send(driver: neo4j.Driver, target: Mapping[str, Any], request: Request) -> R
                 if request.access == "batched" or not was_closed(error):
                     raise
                 result = session.run(query, parameters)
-            return intake.read(result).reply(result)
+            return reader.read(result).reply(result)
         try:
             transaction = session.begin_transaction(timeout=request.timeout)
         except CONNECTION_LOST:
             transaction = session.begin_transaction(timeout=request.timeout)
         with transaction:
             result = transaction.run(request.text, parameters)
-            reply = intake.read(result).reply(result)
+            reply = reader.read(result).reply(result)
             if request.access == "rehearsal":
                 transaction.rollback()
             return reply
 
 
 async def send_async(driver: neo4j.AsyncDriver, target: Mapping[str, Any], request: Request) -> Reply:
-    parameters, intake = dict(request.parameters), Intake(request)
+    parameters, reader = dict(request.parameters), ResultReader(request)
     with _failures(request):
         async with driver.session(**_settings(target, request)) as session:
             if request.access in ("read", "batched"):
@@ -54,14 +54,14 @@ async def send_async(driver: neo4j.AsyncDriver, target: Mapping[str, Any], reque
                     if request.access == "batched" or not was_closed(error):
                         raise
                     result = await session.run(query, parameters)
-                return await (await intake.read_async(result)).reply_async(result)
+                return await (await reader.read_async(result)).reply_async(result)
             try:
                 transaction = await session.begin_transaction(timeout=request.timeout)
             except CONNECTION_LOST:
                 transaction = await session.begin_transaction(timeout=request.timeout)
             async with transaction:
                 result = await transaction.run(request.text, parameters)
-                reply = await (await intake.read_async(result)).reply_async(result)
+                reply = await (await reader.read_async(result)).reply_async(result)
                 if request.access == "rehearsal":
                     await transaction.rollback()
                 return reply

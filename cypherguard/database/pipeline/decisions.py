@@ -8,14 +8,14 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
-from cypherguard.database.confinement import confine, placed_in, without_reserved
-from cypherguard.database.exchange import Access, Cap, Request, Steps
-from cypherguard.database.introspection import LiveSchema
-from cypherguard.database.outcomes import Assessment, QueryResult
+from cypherguard.database.inspection.schema import LiveSchema
+from cypherguard.database.log.writer import Attempt, QueryLog, recorded
+from cypherguard.database.pipeline.access import placed_in, rewrite_for_access, without_reserved
+from cypherguard.database.pipeline.tenancy import Tenancy
 from cypherguard.database.plan.planner import Planner
 from cypherguard.database.plan.tree import PlanCost
-from cypherguard.database.query_log import Attempt, QueryLog, recorded
-from cypherguard.database.tenancy import Tenancy
+from cypherguard.database.results import Assessment, QueryResult
+from cypherguard.database.steps import Access, Cap, Request, Steps
 from cypherguard.gate import QueryRejected, Report, validate
 from cypherguard.policy import Policy
 from cypherguard.policy.scope import Tenant
@@ -39,7 +39,7 @@ class Target(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Gatekeeper:
+class Pipeline:
     """One schema and one policy. Copies made with `dataclasses.replace` share the caches and the log."""
 
     schema: SchemaChoice
@@ -66,7 +66,7 @@ class Gatekeeper:
         plan_ttl: float,
         schema_ttl: float,
         schema_timeout: float,
-    ) -> Gatekeeper:
+    ) -> Pipeline:
         if not (plan_ttl >= 0 and schema_ttl >= 0 and 0 < schema_timeout < math.inf):
             raise ValueError("plan_ttl and schema_ttl must not be negative, and schema_timeout must be positive")
         opened = log if log is None or isinstance(log, QueryLog) else QueryLog(log)
@@ -86,7 +86,7 @@ class Gatekeeper:
     def known_schema(self, target: Target) -> GraphSchema | None:
         return self.live_schema(target).last if isinstance(self.schema, str) else self.schema
 
-    def for_tenant(self, tenant: Tenant | None) -> Gatekeeper:
+    def for_tenant(self, tenant: Tenant | None) -> Pipeline:
         return self if tenant is None else replace(self, tenancy=self.tenancy.bound(tenant, self.policy))
 
     def check(self, target: Target, cypher: str, parameters: Parameters | None) -> Report:
@@ -161,7 +161,7 @@ class Gatekeeper:
         if policy._restricts:
             parameters = {**parameters, **self.tenancy.parameters(self.policy)}
             try:
-                running = yield from confine(report, schema, policy, parameters)
+                running = yield from rewrite_for_access(report, schema, policy, parameters)
             except QueryRejected as refusal:
                 return Assessment(refusal.report), report.query, parameters
         findings, plan, work = yield from self.planner.judge(target, running, parameters, policy)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cypherguard.database.client import Neo4jDatabase
+    from cypherguard.database.clients.synchronous import Neo4jDatabase
     from cypherguard.schema import GraphSchema
 
 _LONGEST_FIELD = 1000

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from cypherguard.database.client import Neo4jDatabase
+from cypherguard.database.clients.synchronous import Neo4jDatabase
 from cypherguard.database.errors import DatabaseUnavailable, QueryFailed
-from cypherguard.database.exchange import Request, Steps
+from cypherguard.database.steps import Request, Steps
 
 _COMPONENTS = (
     "CALL dbms.components() YIELD name, versions, edition WHERE name = 'Neo4j Kernel' RETURN versions, edition"

@@ -33,13 +33,13 @@ class Visit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Flow:
+class Cardinality:
     """`work` is what the operator itself does to make its `rows`."""
 
     operator: Plan
     rows: float
     work: float = 0
-    inputs: tuple[Flow, ...] = ()
+    inputs: tuple[Cardinality, ...] = ()
     visits: frozenset[Visit] = frozenset()
     anchors: frozenset[Anchor] = frozenset()
     variety: Mapping[str, float] = field(default_factory=dict)  # the most values that a variable can take
@@ -50,7 +50,7 @@ class Flow:
 
 
 @dataclass
-class Estimator:
+class CardinalityEstimator:
     """An anchor that is not in `measured` is taken at its worst; one that maps to None is left to the planner."""
 
     fanouts: Mapping[Types, Mapping[Direction, Fanout]]
@@ -63,14 +63,14 @@ class Estimator:
     assumed: dict[Anchor, set[tuple[Types, Direction]]] = field(default_factory=dict)
     lookup_rows: dict[Anchor, float] = field(default_factory=dict)
 
-    def estimate(self, plan: Plan) -> Flow:
+    def estimate(self, plan: Plan) -> Cardinality:
         found = [each for each in _in_running_order(plan) if kind(each) == "Unwind"]
         self._lengths = {id(each): self._unwind_length(each, place, len(found)) for place, each in enumerate(found)}
-        return self._flow(plan, Flow(Plan("", 1), 1))
+        return self._flow(plan, Cardinality(Plan("", 1), 1))
 
-    def _flow(self, operator: Plan, outer: Flow) -> Flow:
+    def _flow(self, operator: Plan, outer: Cardinality) -> Cardinality:
         """`outer` is the stream whose every row runs `operator` once."""
-        inputs: list[Flow] = []
+        inputs: list[Cardinality] = []
         for child in operator.children:
             per_row = inputs and operators.runs_right_per_row(operator)
             repeats = per_row and kind(operator) == "Repeat"
@@ -101,9 +101,9 @@ class Estimator:
             variety = dict.fromkeys(operator.identifiers, rows) | variety
         if work is None:
             work = 0 if operators.passes_rows_on(operator) else rows
-        return Flow(operator, min(rows, CEILING), min(work, CEILING), tuple(inputs), visits, anchors, variety)
+        return Cardinality(operator, min(rows, CEILING), min(work, CEILING), tuple(inputs), visits, anchors, variety)
 
-    def _picked(self, anchor: Anchor, planned: float, outer: Flow) -> float:
+    def _picked(self, anchor: Anchor, planned: float, outer: Cardinality) -> float:
         """The planner takes every range for a few per cent of the label, whatever its bounds."""
         if anchor not in self.measured and "=" not in anchor.operators:
             self.assumed.setdefault(anchor, set())
@@ -111,7 +111,7 @@ class Estimator:
         known = self.measured.get(anchor)
         return known.nodes * outer.rows if known and not anchor.per_row else planned
 
-    def _rows(self, operator: Plan, inputs: list[Flow], outer: Flow) -> float:
+    def _rows(self, operator: Plan, inputs: list[Cardinality], outer: Cardinality) -> float:
         name, estimate = kind(operator), operator.estimated_rows
         if not inputs:
             return outer.rows if name == "Argument" else estimate * outer.correction
@@ -156,7 +156,7 @@ class Estimator:
                 )
         return estimate * first.correction
 
-    def _note_group(self, operator: Plan, rows: float, groups: float, runs: Flow) -> None:
+    def _note_group(self, operator: Plan, rows: float, groups: float, runs: Cardinality) -> None:
         each = max(runs.rows, 1)
         made = set(operator.identifiers) - set(operator.children[0].identifiers)
         for column in made or {""}:
@@ -171,7 +171,7 @@ class Estimator:
         named = [length for name, length in self.unwinds if operator.details.endswith((f" {name}", f"`{name}`"))]
         return max(named or [length for _, length in self.unwinds], default=10)
 
-    def _traversal(self, operator: Plan, hop: Hop, source: Flow, planned: float) -> tuple[float, float]:
+    def _traversal(self, operator: Plan, hop: Hop, source: Cardinality, planned: float) -> tuple[float, float]:
         """The rows and the work of an operator that walks relationships."""
         fanout = self.fanouts.get(hop.types, {}).get(hop.direction)
         if fanout is None:
@@ -196,7 +196,7 @@ class Estimator:
             walked *= min(1, planned / source.rows) if source.rows and not into else 1
         return planned if into else max(planned, walked), max(planned, walked)
 
-    def _first_degree(self, hop: Hop, source: Flow, fanout: Fanout) -> tuple[float, bool]:
+    def _first_degree(self, hop: Hop, source: Cardinality, fanout: Fanout) -> tuple[float, bool]:
         """The degree of the nodes that `hop` starts from, or 0 if the planner's average is as good as any."""
         for anchor in source.anchors:
             if anchor.variable == hop.start:
@@ -231,13 +231,13 @@ def _paths(hop: Hop, fanout: Fanout, first: float) -> float:
     return total
 
 
-def _one_repetition(start: Flow, body: Plan) -> Flow:
+def _one_repetition(start: Cardinality, body: Plan) -> Cardinality:
     """The stream into a quantified pattern, whose estimates are totals over all repetitions."""
     argument = next((each for each in body.walk() if not each.children), body)
-    return Flow(argument, argument.estimated_rows * start.correction)
+    return Cardinality(argument, argument.estimated_rows * start.correction)
 
 
-def _repetitions(operator: Plan, body: Flow) -> float:
+def _repetitions(operator: Plan, body: Cardinality) -> float:
     """The paths of a quantified pattern from one node, if its predicates reject nothing."""
     growth, step = 1.0, body
     while step.inputs:

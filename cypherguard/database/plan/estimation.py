@@ -7,17 +7,17 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from cypherguard.database.errors import QueryFailed, QueryTimeout
-from cypherguard.database.exchange import Request, Steps
 from cypherguard.database.plan import details, inputs, operators
+from cypherguard.database.plan.cardinality import CardinalityEstimator, anchor_of
 from cypherguard.database.plan.degrees import AnchorDegrees, Fanout, Types, bounds_of, measure_anchor
-from cypherguard.database.plan.demand import Load, loads
 from cypherguard.database.plan.details import Anchor, Direction
-from cypherguard.database.plan.findings import Expense
-from cypherguard.database.plan.flow import Estimator, anchor_of
-from cypherguard.database.plan.limits import Streams, unblinded
+from cypherguard.database.plan.findings import WorkItem
+from cypherguard.database.plan.limits import Streams, without_early_stops
 from cypherguard.database.plan.magnitudes import Magnitude
 from cypherguard.database.plan.sizes import Group, Nested, Sizes
 from cypherguard.database.plan.tree import Plan
+from cypherguard.database.plan.work import OperatorWork, work_by_operator
+from cypherguard.database.steps import Request, Steps
 from cypherguard.policy import Policy
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import walk
@@ -30,30 +30,30 @@ _MOST_PLANS = 40
 _SUBQUERY_TRACES = ("EXISTS {", "COUNT {", "COLLECT {")
 
 
-class Unknowable(Exception):
+class UnknownCost(Exception):
     """The work cannot be estimated. The message says why."""
 
 
 class Estimate(NamedTuple):
-    expenses: list[Expense]
+    work_items: list[WorkItem]
     columns: Mapping[str, Magnitude]
     plans: list[Plan]  # of subqueries that the statement's own plan leaves out
 
     @property
     def work(self) -> float:
-        return sum(each.work for each in self.expenses)
+        return sum(each.work for each in self.work_items)
 
 
 def explain(text: str, parameters: Mapping[str, Any], timeout: float) -> Steps[Plan]:
     """`text` must have no EXPLAIN or PROFILE of its own."""
     summary = (yield Request(f"EXPLAIN {text}", parameters, timeout)).summary
     if summary.plan is None:
-        raise Unknowable("the server gave no plan")
+        raise UnknownCost("the server gave no plan")
     return Plan.from_dict(summary.plan, summary.query_type)
 
 
 @dataclass
-class Appraisal:
+class StatementEstimator:
     """`looked_up` collects the parameters whose values were sought in the graph. `marker` is a name not in the text."""
 
     policy: Policy
@@ -68,8 +68,10 @@ class Appraisal:
         numbers = {name: value.number for name, value in given.items() if value.exact}
         sizes = Sizes(statement.query, given, {})
         plan = operators.completed(plan)
-        if Streams(plan).is_blinded(plan, numbers):
-            plan = operators.completed((yield from self._plan(unblinded(statement, plan, self.marker, sizes.constant))))
+        if Streams(plan).is_underestimated(plan, numbers):
+            plan = operators.completed(
+                (yield from self._plan(without_early_stops(statement, plan, self.marker, sizes.constant)))
+            )
         fanouts = {}
         for types in _walked_types(plan):
             fanouts[types] = yield from self.fanouts_of(types)
@@ -82,14 +84,14 @@ class Appraisal:
         while True:
             groups: dict[str, Group] = {}
             for _ in range(_ROUNDS):
-                estimator = Estimator(fanouts, label_sizes, measured, numbers, sizes.unwinds)
+                estimator = CardinalityEstimator(fanouts, label_sizes, measured, numbers, sizes.unwinds)
                 flow = estimator.estimate(plan)
                 if not sizes.uses_groups or estimator.groups == groups:
                     break
                 groups = estimator.groups
                 sizes = Sizes(statement.query, given, groups)
-            done = list(loads(flow, Streams(plan), self.marker))
-            estimate = Estimate([*_expenses(done, sizes)], sizes.columns, [])
+            done = list(work_by_operator(flow, Streams(plan), self.marker))
+            estimate = Estimate([*_work_items(done, sizes)], sizes.columns, [])
             if not estimator.assumed or (self._fits(estimate) and not _left_out(done, sizes)):
                 break
             for anchor, hops in estimator.assumed.items():
@@ -118,33 +120,33 @@ class Appraisal:
         try:
             return (yield from measure_anchor(anchor, values, hops, most, self.policy.timeout, bounds))
         except (QueryFailed, QueryTimeout) as error:
-            raise Unknowable(f"its starting nodes could not be looked up ({error.code})") from error
+            raise UnknownCost(f"its starting nodes could not be looked up ({error.code})") from error
 
     def _add_subquery(
         self, total: Estimate, statement: n.Statement, nested: Nested, rows: float, given: Mapping[str, Magnitude]
     ) -> Steps[None]:
         """Plan a subquery as a statement of its own, with parameters standing in for the variables around it."""
         used = {node.name for node in walk(nested.node) if isinstance(node, n.Variable)}
-        stand_ins = {f"{self.marker}_{self._plans_made}_{name}": name for name in sorted(used & set(nested.scope))}
-        items = tuple(n.ProjectionItem(n.Parameter(key), n.Variable(name)) for key, name in stand_ins.items())
+        outer = {f"{self.marker}_{self._plans_made}_{name}": name for name in sorted(used & set(nested.scope))}
+        items = tuple(n.ProjectionItem(n.Parameter(key), n.Variable(name)) for key, name in outer.items())
         result = n.Return((n.ProjectionItem(_as_subquery(nested.node), n.Variable(self.marker)),))
         alone = statement.replace(query=n.SingleQuery((n.With(items), result) if items else (result,)))
         plan = yield from self._plan(alone)
-        sizes = {**given, **{key: nested.scope[name] for key, name in stand_ins.items()}}
+        sizes = {**given, **{key: nested.scope[name] for key, name in outer.items()}}
         part = yield from self.estimate(alone, plan, sizes)
         times = rows * nested.times
-        total.expenses.extend(Expense(each.work * times, each.operator, nested.node) for each in part.expenses)
+        total.work_items.extend(WorkItem(each.work * times, each.operator, nested.node) for each in part.work_items)
         total.plans.extend((plan, *part.plans))
 
     def _plan(self, statement: n.Statement) -> Steps[Plan]:
         self._plans_made += 1
         if self._plans_made > _MOST_PLANS:
-            raise Unknowable("it has too many subqueries inside expressions")
+            raise UnknownCost("it has too many subqueries inside expressions")
         parameters = {**self.parameters, self.marker: 1}  # the server caches no plan that lacks a parameter
         try:
             return (yield from explain(statement.to_cypher(), parameters, self.policy.timeout))
         except QueryFailed as error:
-            raise Unknowable("the server cannot plan its parts without their LIMITs or their context") from error
+            raise UnknownCost("the server cannot plan its parts without their LIMITs or their context") from error
 
 
 def _walked_types(plan: Plan) -> set[Types]:
@@ -152,20 +154,20 @@ def _walked_types(plan: Plan) -> set[Types]:
     return {hop.types for each in traversals if (hop := details.hop(each.details))}
 
 
-def _expenses(done: list[Load], sizes: Sizes) -> Iterator[Expense]:
-    yield from (Expense(load.work, load.operator) for load in done)
+def _work_items(done: list[OperatorWork], sizes: Sizes) -> Iterator[WorkItem]:
+    yield from (WorkItem(load.work, load.operator) for load in done)
     busiest = max(load.rows for load in done)
     rows = {trace: _rows_at(done, (trace,)) or busiest for trace in {loop.trace for loop in sizes.loops}}
-    yield from (Expense(loop.steps * rows[loop.trace] / _STEPS_PER_ROW, node=loop.node) for loop in sizes.loops)
+    yield from (WorkItem(loop.steps * rows[loop.trace] / _STEPS_PER_ROW, node=loop.node) for loop in sizes.loops)
 
 
-def _rows_at(done: list[Load], traces: tuple[str, ...]) -> float:
+def _rows_at(done: list[OperatorWork], traces: tuple[str, ...]) -> float:
     """The rows that reach the operators which evaluate an expression, or 0 if none shows it."""
     texts = ((load, details.without_quoted_names(load.operator.details)) for load in done)
     return max((max(load.rows, 1) for load, text in texts if any(trace in text for trace in traces)), default=0)
 
 
-def _left_out(done: list[Load], sizes: Sizes) -> list[Nested]:
+def _left_out(done: list[OperatorWork], sizes: Sizes) -> list[Nested]:
     """The subqueries that are evaluated inside an operator, so that the plan does not show their work."""
     if not sizes.nested or not _rows_at(done, _SUBQUERY_TRACES):
         return []

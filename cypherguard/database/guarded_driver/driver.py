@@ -13,20 +13,20 @@ from typing import Any
 import neo4j
 
 from cypherguard.database.errors import ResultTooLarge
-from cypherguard.database.exchange import Request, drive
-from cypherguard.database.intake import Intake
-from cypherguard.database.query_log import Attempt
-from cypherguard.database.stand_in.checkpoint import Checkpoint, execute_query_arguments, inert_pool
-from cypherguard.database.stand_in.results import HeldResult, transformed
-from cypherguard.database.transport import send
+from cypherguard.database.guarded_driver.results import BufferedResult, transformed
+from cypherguard.database.guarded_driver.settings import SessionSettings, execute_query_arguments, inert_pool
+from cypherguard.database.log.writer import Attempt
+from cypherguard.database.steps import Request, drive
+from cypherguard.database.transport.reading import ResultReader
+from cypherguard.database.transport.sending import send
 
 
 class GuardedDriver(neo4j.Driver):
-    def __init__(self, driver: neo4j.Driver, checkpoint: Checkpoint) -> None:
-        self._inner, self._checkpoint, self._pool = driver, checkpoint, inert_pool()
+    def __init__(self, driver: neo4j.Driver, settings: SessionSettings) -> None:
+        self._inner, self._settings, self._pool = driver, settings, inert_pool()
 
     def session(self, **config: Any) -> GuardedSession:
-        return GuardedSession(self._inner, self._checkpoint.for_session(config))
+        return GuardedSession(self._inner, self._settings.for_session(config))
 
     def execute_query(
         self,
@@ -77,14 +77,14 @@ class GuardedDriver(neo4j.Driver):
 
 
 class GuardedSession(neo4j.Session):
-    def __init__(self, driver: neo4j.Driver, checkpoint: Checkpoint) -> None:
-        self._inner, self._checkpoint = driver.session(**checkpoint.session_config), checkpoint
-        self._send = partial(send, driver, checkpoint.planning_config)
+    def __init__(self, driver: neo4j.Driver, settings: SessionSettings) -> None:
+        self._inner, self._settings = driver.session(**settings.session_config), settings
+        self._send = partial(send, driver, settings.planning_config)
 
-    def run(self, query: str | neo4j.Query, parameters: dict[str, Any] | None = None, **kwargs: Any) -> HeldResult:
-        with self._checkpoint.passage(query, {**(parameters or {}), **kwargs}) as attempt:
+    def run(self, query: str | neo4j.Query, parameters: dict[str, Any] | None = None, **kwargs: Any) -> BufferedResult:
+        with self._settings.passage(query, {**(parameters or {}), **kwargs}) as attempt:
             request = self._admit(attempt)
-            settings = getattr(query, "metadata", None), self._checkpoint.timeout(getattr(query, "timeout", None))
+            settings = getattr(query, "metadata", None), self._settings.timeout(getattr(query, "timeout", None))
             if request.access != "write":
                 result = self._inner.run(neo4j.Query(request.text, *settings), dict(request.parameters))
                 return _held(result, request, attempt)
@@ -92,13 +92,13 @@ class GuardedSession(neo4j.Session):
                 return self._run_in(transaction, request, attempt)
 
     def begin_transaction(self, metadata: dict[str, Any] | None = None, timeout: float | None = None) -> Any:
-        return GuardedTransaction(self._inner.begin_transaction(metadata, self._checkpoint.timeout(timeout)), self)
+        return GuardedTransaction(self._inner.begin_transaction(metadata, self._settings.timeout(timeout)), self)
 
     def execute_read(self, transaction_function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         return self._inner.execute_read(self._guarded(transaction_function), *args, **kwargs)
 
     def execute_write(self, transaction_function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        execute = self._inner.execute_write if self._checkpoint.gate.may_write else self._inner.execute_read
+        execute = self._inner.execute_write if self._settings.gate.may_write else self._inner.execute_read
         return execute(self._guarded(transaction_function), *args, **kwargs)
 
     def last_bookmarks(self) -> neo4j.Bookmarks:
@@ -122,7 +122,7 @@ class GuardedSession(neo4j.Session):
     def _execute_query(
         self, query: str | neo4j.Query, parameters: Mapping[str, Any], wants_writer: bool, transformer: Any
     ) -> Any:
-        with self._checkpoint.passage(query, parameters) as attempt:
+        with self._settings.passage(query, parameters) as attempt:
             request = self._admit(attempt)
 
             def work(transaction: neo4j.ManagedTransaction) -> Any:
@@ -130,19 +130,19 @@ class GuardedSession(neo4j.Session):
 
             writes = wants_writer and request.access != "read"
             execute = self._inner.execute_write if writes else self._inner.execute_read
-            return execute(self._checkpoint.bounded(work, like=query))
+            return execute(self._settings.bounded(work, like=query))
 
     def _guarded(self, function: Callable[..., Any]) -> Callable[..., Any]:
         def work(transaction: neo4j.ManagedTransaction, /, *args: Any, **kwargs: Any) -> Any:
             return function(GuardedManagedTransaction(transaction, self), *args, **kwargs)
 
-        return self._checkpoint.bounded(work, like=function)
+        return self._settings.bounded(work, like=function)
 
     def _admit(self, attempt: Attempt) -> Request:
-        return drive(self._checkpoint.admit(attempt), self._send)
+        return drive(self._settings.admit(attempt), self._send)
 
-    def _run_in(self, transaction: Any, request: Request, attempt: Attempt) -> HeldResult:
-        with self._checkpoint.not_repeated_for_memory():
+    def _run_in(self, transaction: Any, request: Request, attempt: Attempt) -> BufferedResult:
+        with self._settings.not_repeated_for_memory():
             return _held(transaction.run(request.text, dict(request.parameters)), request, attempt)
 
 
@@ -150,8 +150,8 @@ class _Runs:
     def __init__(self, transaction: Any, session: GuardedSession) -> None:
         self._inner, self._session = transaction, session
 
-    def run(self, query: str, parameters: dict[str, Any] | None = None, **kwparameters: Any) -> HeldResult:
-        with self._session._checkpoint.passage(query, {**(parameters or {}), **kwparameters}) as attempt:
+    def run(self, query: str, parameters: dict[str, Any] | None = None, **kwparameters: Any) -> BufferedResult:
+        with self._session._settings.passage(query, {**(parameters or {}), **kwparameters}) as attempt:
             return self._session._run_in(self._inner, self._session._admit(attempt), attempt)
 
 
@@ -179,11 +179,11 @@ class GuardedTransaction(_Runs, neo4j.Transaction):
         self._inner.__exit__(*exception)
 
 
-def _held(result: neo4j.Result, request: Request, attempt: Attempt) -> HeldResult:
+def _held(result: neo4j.Result, request: Request, attempt: Attempt) -> BufferedResult:
     try:
-        records = Intake(request).read(result).records
+        records = ResultReader(request).read(result).records
     except ResultTooLarge:
         result.consume()  # or the session's next query would first buffer all the rest
         raise
     attempt.rows = len(records)
-    return HeldResult(tuple(result.keys()), records, result.graph(), result.consume())
+    return BufferedResult(tuple(result.keys()), records, result.graph(), result.consume())

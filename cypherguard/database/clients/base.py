@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import neo4j
 
-from cypherguard.database.gatekeeper import Gatekeeper, LogChoice, Parameters, SchemaChoice, Target
+from cypherguard.database.pipeline.decisions import LogChoice, Parameters, Pipeline, SchemaChoice, Target
 from cypherguard.gate import Report
 from cypherguard.policy import Policy, Scope
 from cypherguard.policy.scope import Tenant, checked_tenant
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 D = TypeVar("D", neo4j.Driver, neo4j.AsyncDriver)
 
 
-class Connection(ABC, Generic[D]):
+class BaseDatabase(ABC, Generic[D]):
     def __init__(
         self,
         uri: str | None = None,
@@ -41,7 +41,7 @@ class Connection(ABC, Generic[D]):
         """Give `uri` and the credentials, or a `driver` that you keep and close. Nothing connects until it must."""
         if (uri is None) == (driver is None) or (driver is not None and (user or password)):
             raise ValueError("give either uri, user and password, or driver=")
-        self._gate = Gatekeeper.create(schema, policy, log, plan_ttl, schema_ttl, schema_timeout)
+        self._gate = Pipeline.create(schema, policy, log, plan_ttl, schema_ttl, schema_timeout)
         self._target = Target(database)
         self._owns_driver = driver is None
         self._driver: D = self._connect(uri, user, password) if driver is None else self._checked(driver)
@@ -85,7 +85,7 @@ class Connection(ABC, Generic[D]):
         """The same database, log and caches behind another schema or policy. Closing the copy closes nothing."""
         return self._view(replace(self._gate, schema=schema or self._gate.schema, policy=policy or self.policy))
 
-    def _view(self, gate: Gatekeeper) -> Self:
+    def _view(self, gate: Pipeline) -> Self:
         other = copy.copy(self)
         other._gate, other._owns_driver = gate, False
         return other

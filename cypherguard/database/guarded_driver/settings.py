@@ -11,24 +11,24 @@ from typing import Any
 import neo4j
 
 from cypherguard.database.errors import DatabaseError
-from cypherguard.database.exchange import Cap, Request, Steps
-from cypherguard.database.failures import is_out_of_memory, translated, withheld
-from cypherguard.database.gatekeeper import Gatekeeper, Target, attempt_at
-from cypherguard.database.intake import fetch_size
-from cypherguard.database.query_log import Attempt, recorded
+from cypherguard.database.log.writer import Attempt, recorded
+from cypherguard.database.pipeline.decisions import Pipeline, Target, attempt_at
+from cypherguard.database.steps import Cap, Request, Steps
+from cypherguard.database.transport.failures import is_out_of_memory, translated, withheld
+from cypherguard.database.transport.reading import fetch_size
 
 _WHO_AND_WHERE = ("database", "impersonated_user", "auth")
 
 
 @dataclass(frozen=True)
-class Checkpoint:
+class SessionSettings:
     """The gate for one session. `config` is what the caller passed to `driver.session`."""
 
-    gate: Gatekeeper
+    gate: Pipeline
     trusted: frozenset[str]
     config: Mapping[str, Any] = field(default_factory=dict)
 
-    def for_session(self, config: Mapping[str, Any]) -> Checkpoint:
+    def for_session(self, config: Mapping[str, Any]) -> SessionSettings:
         return replace(self, config=config)
 
     @property

@@ -1,4 +1,4 @@
-"""The stand-in for `neo4j.AsyncDriver`. It mirrors driver.py, and shares its decisions in checkpoint.py."""
+"""The stand-in for `neo4j.AsyncDriver`. It mirrors driver.py, and shares its decisions in settings.py."""
 
 from __future__ import annotations
 
@@ -9,20 +9,20 @@ from typing import Any
 import neo4j
 
 from cypherguard.database.errors import ResultTooLarge
-from cypherguard.database.exchange import Request, drive_async
-from cypherguard.database.intake import Intake
-from cypherguard.database.query_log import Attempt
-from cypherguard.database.stand_in.checkpoint import Checkpoint, execute_query_arguments, inert_pool
-from cypherguard.database.stand_in.results import AsyncHeldResult, HeldResult, transformed
-from cypherguard.database.transport import send_async
+from cypherguard.database.guarded_driver.results import AsyncBufferedResult, BufferedResult, transformed
+from cypherguard.database.guarded_driver.settings import SessionSettings, execute_query_arguments, inert_pool
+from cypherguard.database.log.writer import Attempt
+from cypherguard.database.steps import Request, drive_async
+from cypherguard.database.transport.reading import ResultReader
+from cypherguard.database.transport.sending import send_async
 
 
 class GuardedAsyncDriver(neo4j.AsyncDriver):
-    def __init__(self, driver: neo4j.AsyncDriver, checkpoint: Checkpoint) -> None:
-        self._inner, self._checkpoint, self._pool = driver, checkpoint, inert_pool()
+    def __init__(self, driver: neo4j.AsyncDriver, settings: SessionSettings) -> None:
+        self._inner, self._settings, self._pool = driver, settings, inert_pool()
 
     def session(self, **config: Any) -> GuardedAsyncSession:
-        return GuardedAsyncSession(self._inner, self._checkpoint.for_session(config))
+        return GuardedAsyncSession(self._inner, self._settings.for_session(config))
 
     async def execute_query(
         self,
@@ -73,16 +73,16 @@ class GuardedAsyncDriver(neo4j.AsyncDriver):
 
 
 class GuardedAsyncSession(neo4j.AsyncSession):
-    def __init__(self, driver: neo4j.AsyncDriver, checkpoint: Checkpoint) -> None:
-        self._inner, self._checkpoint = driver.session(**checkpoint.session_config), checkpoint
-        self._send = partial(send_async, driver, checkpoint.planning_config)
+    def __init__(self, driver: neo4j.AsyncDriver, settings: SessionSettings) -> None:
+        self._inner, self._settings = driver.session(**settings.session_config), settings
+        self._send = partial(send_async, driver, settings.planning_config)
 
     async def run(
         self, query: str | neo4j.Query, parameters: dict[str, Any] | None = None, **kwargs: Any
-    ) -> AsyncHeldResult:
-        with self._checkpoint.passage(query, {**(parameters or {}), **kwargs}) as attempt:
+    ) -> AsyncBufferedResult:
+        with self._settings.passage(query, {**(parameters or {}), **kwargs}) as attempt:
             request = await self._admit(attempt)
-            settings = getattr(query, "metadata", None), self._checkpoint.timeout(getattr(query, "timeout", None))
+            settings = getattr(query, "metadata", None), self._settings.timeout(getattr(query, "timeout", None))
             if request.access != "write":
                 result = await self._inner.run(neo4j.Query(request.text, *settings), dict(request.parameters))
                 return await _held(result, request, attempt)
@@ -93,14 +93,14 @@ class GuardedAsyncSession(neo4j.AsyncSession):
 
     async def begin_transaction(self, metadata: dict[str, Any] | None = None, timeout: float | None = None) -> Any:
         return GuardedAsyncTransaction(
-            await self._inner.begin_transaction(metadata, self._checkpoint.timeout(timeout)), self
+            await self._inner.begin_transaction(metadata, self._settings.timeout(timeout)), self
         )
 
     async def execute_read(self, transaction_function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         return await self._inner.execute_read(self._guarded(transaction_function), *args, **kwargs)
 
     async def execute_write(self, transaction_function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        execute = self._inner.execute_write if self._checkpoint.gate.may_write else self._inner.execute_read
+        execute = self._inner.execute_write if self._settings.gate.may_write else self._inner.execute_read
         return await execute(self._guarded(transaction_function), *args, **kwargs)
 
     async def last_bookmarks(self) -> neo4j.Bookmarks:
@@ -127,7 +127,7 @@ class GuardedAsyncSession(neo4j.AsyncSession):
     async def _execute_query(
         self, query: str | neo4j.Query, parameters: Mapping[str, Any], wants_writer: bool, transformer: Any
     ) -> Any:
-        with self._checkpoint.passage(query, parameters) as attempt:
+        with self._settings.passage(query, parameters) as attempt:
             request = await self._admit(attempt)
 
             async def work(transaction: neo4j.AsyncManagedTransaction) -> Any:
@@ -135,19 +135,19 @@ class GuardedAsyncSession(neo4j.AsyncSession):
 
             writes = wants_writer and request.access != "read"
             execute = self._inner.execute_write if writes else self._inner.execute_read
-            return await execute(self._checkpoint.bounded(work, like=query))
+            return await execute(self._settings.bounded(work, like=query))
 
     def _guarded(self, function: Callable[..., Any]) -> Callable[..., Any]:
         async def work(transaction: neo4j.AsyncManagedTransaction, /, *args: Any, **kwargs: Any) -> Any:
             return await function(GuardedAsyncManagedTransaction(transaction, self), *args, **kwargs)
 
-        return self._checkpoint.bounded(work, like=function)
+        return self._settings.bounded(work, like=function)
 
     async def _admit(self, attempt: Attempt) -> Request:
-        return await drive_async(self._checkpoint.admit(attempt), self._send)
+        return await drive_async(self._settings.admit(attempt), self._send)
 
-    async def _run_in(self, transaction: Any, request: Request, attempt: Attempt) -> AsyncHeldResult:
-        with self._checkpoint.not_repeated_for_memory():
+    async def _run_in(self, transaction: Any, request: Request, attempt: Attempt) -> AsyncBufferedResult:
+        with self._settings.not_repeated_for_memory():
             return await _held(await transaction.run(request.text, dict(request.parameters)), request, attempt)
 
 
@@ -155,8 +155,10 @@ class _Runs:
     def __init__(self, transaction: Any, session: GuardedAsyncSession) -> None:
         self._inner, self._session = transaction, session
 
-    async def run(self, query: str, parameters: dict[str, Any] | None = None, **kwparameters: Any) -> AsyncHeldResult:
-        with self._session._checkpoint.passage(query, {**(parameters or {}), **kwparameters}) as attempt:
+    async def run(
+        self, query: str, parameters: dict[str, Any] | None = None, **kwparameters: Any
+    ) -> AsyncBufferedResult:
+        with self._session._settings.passage(query, {**(parameters or {}), **kwparameters}) as attempt:
             return await self._session._run_in(self._inner, await self._session._admit(attempt), attempt)
 
 
@@ -187,11 +189,13 @@ class GuardedAsyncTransaction(_Runs, neo4j.AsyncTransaction):
         await self._inner.__aexit__(*exception)
 
 
-async def _held(result: neo4j.AsyncResult, request: Request, attempt: Attempt) -> AsyncHeldResult:
+async def _held(result: neo4j.AsyncResult, request: Request, attempt: Attempt) -> AsyncBufferedResult:
     try:
-        records = (await Intake(request).read_async(result)).records
+        records = (await ResultReader(request).read_async(result)).records
     except ResultTooLarge:
         await result.consume()  # or the session's next query would first buffer all the rest
         raise
     attempt.rows = len(records)
-    return AsyncHeldResult(HeldResult(tuple(result.keys()), records, await result.graph(), await result.consume()))
+    return AsyncBufferedResult(
+        BufferedResult(tuple(result.keys()), records, await result.graph(), await result.consume())
+    )

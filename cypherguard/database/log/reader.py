@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat, ValidationError
 
-from cypherguard.database.query_log import FORMAT_VERSION
+from cypherguard.database.log.writer import FORMAT_VERSION
 
 
 class Entry(BaseModel):

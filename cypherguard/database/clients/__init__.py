@@ -1,0 +1,1 @@
+"""`Neo4jDatabase`, its async form, and the history of a conversation."""

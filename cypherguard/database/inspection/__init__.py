@@ -1,0 +1,1 @@
+"""Questions about the server itself: its schema, its settings and the user's rights."""

@@ -1,0 +1,1 @@
+"""Sending requests through the `neo4j` driver, and reading its results and errors."""
