@@ -32,13 +32,13 @@ def for_model(db: Neo4jDatabase, tenant: Tenant | None = None, *, writes: bool =
     if not isinstance(db, Neo4jDatabase):
         raise TypeError(f"db must be a Neo4jDatabase, not {type(db).__name__}")
     policy = db.policy if writes else read_only(db.policy)
-    view = db.with_options(schema=db._gate.schema or "live", policy=policy)
+    view = db.with_options(schema=db.pipeline.schema or "live", policy=policy)
     return view if tenant is None else view.for_tenant(tenant)
 
 
 def visible_schema(db: Neo4jDatabase) -> GraphSchema:
     """The schema that the gate holds a query against, without what the policy hides. A live one is cached."""
-    given = db._gate.schema
+    given = db.pipeline.schema
     return db.policy.visible(given) if isinstance(given, GraphSchema) else db.load_schema()
 
 

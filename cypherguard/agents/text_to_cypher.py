@@ -10,9 +10,7 @@ from cypherguard.agents.briefing import for_model, rules_of, visible_schema
 from cypherguard.agents.client import Message, ModelClient, ModelError, Reply
 from cypherguard.agents.drafts import DRAFT_SCHEMA, CypherDraft, UnreadableDraft, read_draft
 from cypherguard.agents.templates import Templates, mismatch
-from cypherguard.database import Assessment, QueryFailed, QueryTimeout, ResultTooLarge
-from cypherguard.database.log.writer import recorded
-from cypherguard.database.pipeline.decisions import attempt_at
+from cypherguard.database import QueryFailed, QueryTimeout, ResultTooLarge
 from cypherguard.diagnostics import apply_fixes
 from cypherguard.gate import QueryRejected
 
@@ -119,9 +117,7 @@ class TextToCypher:
             report = db.check(cypher, None)
             if not (found := self._templates.match(report)):
                 _log.info("%s: no template: %r", attempt, cypher)
-                with recorded(db._gate.log, attempt_at(db._target, cypher, None)) as entry:
-                    entry.assessment = Assessment(mismatch(report))
-                    raise QueryRejected(entry.assessment.report)
+                db.pipeline.refuse(db.target, mismatch(report))
             return _rows(db, attempt, *found) | {"parameters": found[1]}
         try:
             return _rows(db, attempt, cypher, {})

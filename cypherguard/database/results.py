@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from cypherguard.database.plan.tree import Plan
-    from cypherguard.gate import Report
+from cypherguard.database.plan.tree import Plan
+from cypherguard.gate import Report
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from cypherguard.agents.briefing import visible_schema
 from cypherguard.database import QueryFailed, QueryTimeout, ResultTooLarge
-from cypherguard.database.transport.reading import Record  # type: ignore[attr-defined]
+from cypherguard.database.transport.reading import Record
 from cypherguard.gate import QueryRejected, extract_cypher
 from cypherguard.integrations.binding import bound
 from cypherguard.integrations.results import cut_note, without_embeddings

@@ -3,6 +3,7 @@ import contextlib
 import pytest
 
 from cypherguard import Neo4jDatabase, Policy
+from cypherguard.database.transport.sending import Transport
 
 PEOPLE = """
 UNWIND range(0, 299) AS id CREATE (p:Person {id: id, name: 'person' + id, age: 20 + id % 50})
@@ -40,13 +41,11 @@ def connect():
 @pytest.fixture
 def sent(monkeypatch):
     """The text of everything that a Neo4jDatabase sends to the server."""
-    from cypherguard.database.clients import synchronous as client
+    texts, send = [], Transport.send
 
-    texts, send = [], client.send
-
-    def watched(driver, target, request):
+    def watched(transport, request):
         texts.append(request.text)
-        return send(driver, target, request)
+        return send(transport, request)
 
-    monkeypatch.setattr(client, "send", watched)
+    monkeypatch.setattr(Transport, "send", watched)
     return texts

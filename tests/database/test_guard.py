@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 import inspect
 import json
 
@@ -7,7 +8,7 @@ import pytest
 
 from cypherguard import Policy, QueryRejected, ResultTooLarge, guard
 from cypherguard.database import to_json_value
-from cypherguard.database.guarded_driver import async_driver, driver, results
+from cypherguard.database.guarded_driver import driver, results
 from tests.outside import unavailable
 
 NAME = "MATCH (p:Person {id: $id}) RETURN p.name AS name LIMIT 1"
@@ -73,6 +74,29 @@ def test_a_permitted_write_commits_once(people, route):
     assert people.run("MATCH (n:Note {by: $by}) RETURN count(n) AS n", by=route.__name__) == [{"n": 1}]
 
 
+@pytest.mark.parametrize("ending", ["with", "commit", "function"])
+def test_a_write_whose_result_was_refused_is_not_committed_though_the_caller_goes_on(people, ending):
+    def work(transaction):
+        with contextlib.suppress(ResultTooLarge):
+            transaction.run("UNWIND range(1, 200) AS i CREATE (:Undone) RETURN i")
+
+    guarded = guard(people.driver, policy=Policy(read_only=False, require_limit=False))
+    with pytest.raises(ResultTooLarge), guarded.session() as session:
+        if ending == "function":
+            session.execute_write(work)
+        else:
+            with session.begin_transaction() as transaction:
+                work(transaction)
+                if ending == "commit":
+                    transaction.commit()
+    assert people.run("MATCH (n:Undone) RETURN count(n) AS n") == [{"n": 0}]
+
+
+def test_a_transaction_functions_own_error_comes_out_unchanged(people):
+    with pytest.raises(StopIteration), guard(people.driver).session() as session:
+        session.execute_read(lambda transaction: next(transaction.run(NAME, id=-1)))
+
+
 def test_results_behave_as_the_drivers_do(people):
     query = "MATCH (a:Person)-[r]->(b) WHERE a.id < 4 RETURN a.id AS id, a, r, b ORDER BY id LIMIT 9"
 
@@ -95,7 +119,7 @@ def test_results_behave_as_the_drivers_do(people):
     "guarded_driver",
     [
         cls
-        for module in (driver, async_driver, results)
+        for module in (driver, results)
         for _, cls in inspect.getmembers(module, inspect.isclass)
         if cls.__module__ == module.__name__ and cls.__name__[0] != "_"
     ],
@@ -110,7 +134,8 @@ def test_the_async_guarded_driver(people):
         return await (await transaction.run(NAME, id=number)).value()
 
     async def use():
-        async with guard(neo4j.AsyncGraphDatabase.driver(people.uri, auth=(people.user, people.password))) as guarded:
+        driver = neo4j.AsyncGraphDatabase.driver(people.uri, auth=(people.user, people.password))
+        async with guard(driver) as guarded:
             assert isinstance(guarded, neo4j.AsyncDriver)
             await guarded.verify_connectivity()
             assert (await guarded.execute_query(NAME, id=1)).records[0]["name"] == "person1"
@@ -122,6 +147,11 @@ def test_the_async_guarded_driver(people):
                     for run in (guarded.execute_query, session.run, transaction.run):
                         with pytest.raises(QueryRejected):
                             await run(WIPE)
+            writer = guard(driver, policy=Policy(read_only=False))
+            async with writer.session() as session, await session.begin_transaction() as transaction:
+                await transaction.run("CREATE (:Awaited)")
+            await writer.execute_query("CREATE (:Awaited)")
+            assert people.run("MATCH (n:Awaited) RETURN count(n) AS n") == [{"n": 2}]
 
     asyncio.run(use())
 

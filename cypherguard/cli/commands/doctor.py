@@ -6,7 +6,6 @@ import argparse
 import json
 
 from cypherguard.database import Neo4jDatabase
-from cypherguard.database.inspection.doctor import examine
 from cypherguard.lint.terminal import printable
 
 
@@ -17,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     with Neo4jDatabase.from_env() as db:
-        checks = examine(db)
+        checks = db.doctor()
     if args.format == "json":
         print(json.dumps([check._asdict() for check in checks], indent=2))
     else:

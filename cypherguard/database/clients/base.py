@@ -4,25 +4,32 @@ from __future__ import annotations
 
 import copy
 import os
-from abc import ABC, abstractmethod
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import neo4j
 
 from cypherguard.database.pipeline.decisions import LogChoice, Parameters, Pipeline, SchemaChoice, Target
-from cypherguard.gate import Report
+from cypherguard.database.plan.tree import PlanCost
+from cypherguard.database.results import Assessment, QueryResult
+from cypherguard.database.steps import Steps, T
+from cypherguard.database.transport.calls import Calls
+from cypherguard.database.transport.sending import Transport
+from cypherguard.gate import QueryRejected, Report
 from cypherguard.policy import Policy, Scope
 from cypherguard.policy.scope import Tenant, checked_tenant
-from cypherguard.schema import GraphSchema
+from cypherguard.schema import GraphSchema, SchemaText
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-D = TypeVar("D", neo4j.Driver, neo4j.AsyncDriver)
 
+class BaseDatabase:
+    """`pipeline` and `target` are for cypherguard's own packages, and may change."""
 
-class BaseDatabase(ABC, Generic[D]):
+    _drivers: ClassVar[Any]
+    _driver_class: ClassVar[Any]
+
     def __init__(
         self,
         uri: str | None = None,
@@ -32,7 +39,7 @@ class BaseDatabase(ABC, Generic[D]):
         policy: Policy | None = None,
         *,
         database: str | None = None,
-        driver: D | None = None,
+        driver: neo4j.Driver | neo4j.AsyncDriver | None = None,
         log: LogChoice = None,
         plan_ttl: float = 60,
         schema_ttl: float = 300,
@@ -41,10 +48,12 @@ class BaseDatabase(ABC, Generic[D]):
         """Give `uri` and the credentials, or a `driver` that you keep and close. Nothing connects until it must."""
         if (uri is None) == (driver is None) or (driver is not None and (user or password)):
             raise ValueError("give either uri, user and password, or driver=")
-        self._gate = Pipeline.create(schema, policy, log, plan_ttl, schema_ttl, schema_timeout)
-        self._target = Target(database)
+        self.pipeline = Pipeline.create(schema, policy, log, plan_ttl, schema_ttl, schema_timeout)
+        self.target = Target(database)
         self._owns_driver = driver is None
-        self._driver: D = self._connect(uri, user, password) if driver is None else self._checked(driver)
+        self._driver: Any = self._connect(uri, user, password) if driver is None else driver
+        if not isinstance(self._driver, self._driver_class):
+            raise ValueError("Neo4jDatabase takes a neo4j.Driver, and AsyncNeo4jDatabase a neo4j.AsyncDriver")
 
     @classmethod
     def from_env(cls, **options: Any) -> Self:
@@ -57,46 +66,64 @@ class BaseDatabase(ABC, Generic[D]):
 
     @property
     def policy(self) -> Policy:
-        return self._gate.policy
+        return self.pipeline.policy
 
     @property
     def schema(self) -> GraphSchema | None:
         """The schema that queries are checked against, less what is hidden. A live one is None until it is read."""
-        known = self._gate.known_schema(self._target)
+        known = self.pipeline.known_schema(self.target)
         return known and self.policy.visible(known)
 
     def check(self, cypher: str, params: Parameters | None = None) -> Report:
         """The findings that this database would make before it plans the query. Needs no server and no tenant."""
-        return self._gate.check(self._target, cypher, params)
+        return self.pipeline.check(self.target, cypher, params)
 
     def for_tenant(self, tenant: Tenant) -> Self:
         """A view that runs every query for this tenant, and cannot be bound to another."""
-        return self._view(self._gate.for_tenant(checked_tenant(tenant)))
+        return self.with_pipeline(self.pipeline.for_tenant(checked_tenant(tenant)))
 
     def scoped_to(self, scope: Scope, value: Tenant) -> Self:
-        """A view that sees only the nodes in this scope, on top of whatever the policy demands."""
-        return self._view(replace(self._gate, tenancy=self._gate.tenancy.pinned(scope, value)))
+        """A view that sees only the nodes in this scope, on top of the policy's own scope."""
+        return self.with_pipeline(replace(self.pipeline, tenancy=self.pipeline.tenancy.pinned(scope, value)))
 
     def require_tenant(self) -> None:
         """Raise `ValueError` if the policy has a scope and no tenant is bound."""
-        self._gate.tenancy.require(self.policy)
+        self.pipeline.tenancy.require(self.policy)
 
     def with_options(self, *, schema: SchemaChoice = None, policy: Policy | None = None) -> Self:
         """The same database, log and caches behind another schema or policy. Closing the copy closes nothing."""
-        return self._view(replace(self._gate, schema=schema or self._gate.schema, policy=policy or self.policy))
+        return self.with_pipeline(
+            replace(self.pipeline, schema=schema or self.pipeline.schema, policy=policy or self.policy)
+        )
 
-    def _view(self, gate: Pipeline) -> Self:
+    def with_pipeline(self, pipeline: Pipeline) -> Self:
+        """A view on the same driver. For cypherguard's own packages."""
         other = copy.copy(self)
-        other._gate, other._owns_driver = gate, False
+        other.pipeline, other._owns_driver = pipeline, False
         return other
 
-    def _session_settings(self) -> dict[str, Any]:
-        settings: dict[str, Any] = {"database": self._target.database}
-        if self._gate.may_write:  # in a cluster, a read must see the write before it
-            settings["bookmark_manager"] = self._driver.execute_query_bookmark_manager
-        return settings
+    def _fetch(
+        self, cypher: str, params: Parameters | None, truncate: bool, tenant: Tenant | None
+    ) -> Steps[QueryResult]:
+        pipeline = self.pipeline.for_tenant(tenant)
+        if isinstance(cypher, SchemaText):
+            return QueryResult("", ("schema",), [{"schema": str(cypher)}])
+        assessment, reply = yield from pipeline.run(self.target, cypher, params, truncate)
+        assert assessment
+        return QueryResult(assessment.report.query, reply.columns, reply.rows, reply.truncated, assessment.work)
 
-    def _connect(self, uri: str | None, user: str | None, password: str | None) -> D:
+    def _plan_cost(self, assessment: Assessment, *, within_budget: bool) -> PlanCost:
+        if assessment.plan is None or (within_budget and any(each.rule == "plan" for each in assessment.report.errors)):
+            raise QueryRejected(assessment.report)
+        return assessment.plan.cost
+
+    def _answer(self, steps: Steps[T]) -> Calls[T]:
+        config: dict[str, Any] = {"database": self.target.database}
+        if self.pipeline.may_write:  # in a cluster, a read must see the write before it
+            config["bookmark_manager"] = self._driver.execute_query_bookmark_manager
+        return Transport(self._driver, config, self.pipeline.has_access_rules).answer(steps)
+
+    def _connect(self, uri: str | None, user: str | None, password: str | None) -> Any:
         # Neither message repeats the address, since a password may stand in it.
         if not isinstance(uri, str):
             raise ValueError("uri must be a string such as neo4j://localhost:7687; pass a driver as driver=")
@@ -104,12 +131,6 @@ class BaseDatabase(ABC, Generic[D]):
             raise ValueError("The Neo4j address must not hold credentials: give the user and the password apart.")
         auth = None if user is None and password is None else (user or "neo4j", password or "")
         try:
-            return self._open(uri, auth=auth, connection_timeout=10)
+            return self._drivers.driver(uri, auth=auth, connection_timeout=10)
         except (neo4j.exceptions.ConfigurationError, ValueError):
             raise ValueError("The Neo4j address must look like neo4j://host:7687 or bolt+s://host.") from None
-
-    @abstractmethod
-    def _open(self, uri: str, **config: Any) -> D: ...
-
-    @abstractmethod
-    def _checked(self, driver: object) -> D: ...

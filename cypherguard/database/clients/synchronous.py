@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any
 
 import neo4j
 
 from cypherguard.database.clients.base import BaseDatabase
+from cypherguard.database.inspection.doctor import Check, server_checks
 from cypherguard.database.pipeline.decisions import Parameters
 from cypherguard.database.plan.tree import PlanCost
 from cypherguard.database.results import Assessment, QueryResult
-from cypherguard.database.steps import Steps, T, drive
-from cypherguard.database.transport.sending import send
+from cypherguard.database.steps import Steps, T
+from cypherguard.database.transport.calls import complete
 from cypherguard.gate import Report
 from cypherguard.policy.scope import Tenant
 from cypherguard.schema import GraphSchema
 
 
-class Neo4jDatabase(BaseDatabase[neo4j.Driver]):
+class Neo4jDatabase(BaseDatabase):
     """Runs only the queries that pass the gate, and bounds their time and their results. Safe to share among threads.
 
     `schema=None` skips the schema rule, and `schema="live"` checks against the database's own.
     """
+
+    _drivers, _driver_class = neo4j.GraphDatabase, neo4j.Driver
 
     def execute(
         self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None
@@ -33,11 +35,7 @@ class Neo4jDatabase(BaseDatabase[neo4j.Driver]):
         """
         return self.fetch(cypher, params, tenant=tenant).rows
 
-    def run_safely(
-        self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None
-    ) -> list[dict[str, Any]]:
-        """Another name for `execute`."""
-        return self.execute(cypher, params, tenant=tenant)
+    run_safely = execute
 
     def fetch(
         self, cypher: str, params: Parameters | None = None, *, truncate: bool = False, tenant: Tenant | None = None
@@ -46,7 +44,7 @@ class Neo4jDatabase(BaseDatabase[neo4j.Driver]):
 
         With `truncate`, a missing or too high LIMIT is put right, and rows past a cap are left off and flagged.
         """
-        return self._drive(self._gate.for_tenant(tenant).run(self._target, cypher, params, truncate))
+        return self._drive(self._fetch(cypher, params, truncate, tenant))
 
     def explain(self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None) -> Report:
         """Every finding, the plan's included. The query does not run."""
@@ -54,19 +52,23 @@ class Neo4jDatabase(BaseDatabase[neo4j.Driver]):
 
     def assess(self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None) -> Assessment:
         """As `explain`, with the plan and the estimate of its work."""
-        return self._drive(self._gate.for_tenant(tenant).assess(self._target, cypher, params))
+        return self._drive(self.pipeline.for_tenant(tenant).assess(self.target, cypher, params))
 
     def plan_cost(self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None) -> PlanCost:
         """The plain sum of the planner's estimates, and the operators. Raises `QueryRejected` if there is no plan."""
-        return self._drive(self._gate.for_tenant(tenant).plan_cost(self._target, cypher, params))
+        return self._plan_cost(self.assess(cypher, params, tenant=tenant), within_budget=False)
 
     def cost_gate(self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None) -> PlanCost:
         """As `plan_cost`, but raises `QueryRejected` if the plan rule refuses. The other rules do not decide here."""
-        return self._drive(self._gate.for_tenant(tenant).cost_gate(self._target, cypher, params))
+        return self._plan_cost(self.assess(cypher, params, tenant=tenant), within_budget=True)
 
     def load_schema(self, *, refresh: bool = False) -> GraphSchema:
         """The database's own schema less what is hidden, cached for `schema_ttl`. If a refresh fails, the last one."""
-        return self.policy.visible(self._drive(self._gate.live_schema(self._target).current(refresh)))
+        return self.policy.visible(self._drive(self.pipeline.live_schema(self.target).current(refresh)))
+
+    def doctor(self) -> list[Check]:
+        """The checks of `cypherguard doctor`. Raises a `DatabaseError` if the server cannot be used at all."""
+        return self._drive(server_checks(self.policy.timeout))
 
     def close(self) -> None:
         if self._owns_driver:
@@ -79,12 +81,4 @@ class Neo4jDatabase(BaseDatabase[neo4j.Driver]):
         self.close()
 
     def _drive(self, steps: Steps[T]) -> T:
-        return drive(steps, partial(send, self._driver, self._session_settings()))
-
-    def _open(self, uri: str, **config: Any) -> neo4j.Driver:
-        return neo4j.GraphDatabase.driver(uri, **config)
-
-    def _checked(self, driver: object) -> neo4j.Driver:
-        if not isinstance(driver, neo4j.Driver):
-            raise ValueError("driver must be a neo4j.Driver; AsyncNeo4jDatabase takes an async one")
-        return driver
+        return complete(self._answer(steps))

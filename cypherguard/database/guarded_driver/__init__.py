@@ -1,48 +1,22 @@
-"""A stand-in for a `neo4j` driver, which puts the gate on the path of any library that takes one."""
+"""A wrapper around a `neo4j` driver, which puts the gate on the path of any library that takes one."""
 
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import overload
+from typing import TypeVar, cast
 
 import neo4j
 
-from cypherguard.database.guarded_driver.async_driver import GuardedAsyncDriver
-from cypherguard.database.guarded_driver.driver import GuardedDriver
-from cypherguard.database.guarded_driver.settings import SessionSettings
+from cypherguard.database.guarded_driver.driver import GuardedAsyncDriver, GuardedDriver
 from cypherguard.database.pipeline.decisions import LogChoice, Pipeline, SchemaChoice
 from cypherguard.policy import Policy
 from cypherguard.policy.scope import Tenant
 
+D = TypeVar("D", neo4j.Driver, neo4j.AsyncDriver)
 
-@overload
+
 def guard(
-    driver: neo4j.Driver,
-    schema: SchemaChoice = ...,
-    policy: Policy | None = ...,
-    *,
-    tenant: Tenant | None = ...,
-    trusted: Collection[str] = ...,
-    log: LogChoice = ...,
-    plan_ttl: float = ...,
-    schema_ttl: float = ...,
-    schema_timeout: float = ...,
-) -> neo4j.Driver: ...
-@overload
-def guard(
-    driver: neo4j.AsyncDriver,
-    schema: SchemaChoice = ...,
-    policy: Policy | None = ...,
-    *,
-    tenant: Tenant | None = ...,
-    trusted: Collection[str] = ...,
-    log: LogChoice = ...,
-    plan_ttl: float = ...,
-    schema_ttl: float = ...,
-    schema_timeout: float = ...,
-) -> neo4j.AsyncDriver: ...
-def guard(
-    driver: neo4j.Driver | neo4j.AsyncDriver,
+    driver: D,
     schema: SchemaChoice = None,
     policy: Policy | None = None,
     *,
@@ -52,7 +26,7 @@ def guard(
     plan_ttl: float = 60,
     schema_ttl: float = 300,
     schema_timeout: float = 120,
-) -> neo4j.Driver | neo4j.AsyncDriver:
+) -> D:
     """A driver like `driver`, whose `execute_query`, sessions and transactions run only what passes the gate.
 
     `trusted` holds the exact texts of a library's own queries, which skip the rules, the scope and the caps.
@@ -62,9 +36,7 @@ def guard(
         raise ValueError("trusted must be a collection of query texts")
     if not isinstance(driver, neo4j.Driver | neo4j.AsyncDriver):
         raise ValueError(f"guard() takes a neo4j driver, not {type(driver).__name__}")
-    gate = Pipeline.create(schema, policy, log, plan_ttl, schema_ttl, schema_timeout).for_tenant(tenant)
-    gate.tenancy.require(gate.policy)
-    settings = SessionSettings(gate, frozenset(trusted))
-    if isinstance(driver, neo4j.AsyncDriver):
-        return GuardedAsyncDriver(driver, settings)
-    return GuardedDriver(driver, settings)
+    pipeline = Pipeline.create(schema, policy, log, plan_ttl, schema_ttl, schema_timeout, trusted).for_tenant(tenant)
+    pipeline.tenancy.require(pipeline.policy)
+    guarded = GuardedAsyncDriver if isinstance(driver, neo4j.AsyncDriver) else GuardedDriver
+    return cast(D, guarded(driver, pipeline))

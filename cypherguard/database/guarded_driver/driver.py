@@ -1,4 +1,4 @@
-"""The stand-in for `neo4j.Driver`, with its sessions and transactions.
+"""The guarded driver, sessions and transactions, each written once for the sync and the async driver.
 
 Each class derives from the driver's own only to pass `isinstance`. None runs the base's constructor, so a method
 that a later driver adds fails here instead of reaching the server unchecked.
@@ -6,184 +6,162 @@ that a later driver adds fails here instead of reaching the server unchecked.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 import neo4j
 
-from cypherguard.database.errors import ResultTooLarge
-from cypherguard.database.guarded_driver.results import BufferedResult, transformed
-from cypherguard.database.guarded_driver.settings import SessionSettings, execute_query_arguments, inert_pool
-from cypherguard.database.log.writer import Attempt
-from cypherguard.database.steps import Request, drive
-from cypherguard.database.transport.reading import ResultReader
-from cypherguard.database.transport.sending import send
+from cypherguard.database.guarded_driver.session import Query, SessionRunner
+from cypherguard.database.pipeline.decisions import Pipeline
+from cypherguard.database.transport.calls import Calls, leave, within
+from cypherguard.database.transport.transaction import Transaction
 
 
-class GuardedDriver(neo4j.Driver):
-    def __init__(self, driver: neo4j.Driver, settings: SessionSettings) -> None:
-        self._inner, self._settings, self._pool = driver, settings, inert_pool()
+def _forwarded(name: str) -> Any:
+    """An attribute that runs no query, and so is the real object's."""
+    return property(lambda self: getattr(self._inner, name))
 
-    def session(self, **config: Any) -> GuardedSession:
-        return GuardedSession(self._inner, self._settings.for_session(config))
+
+class _Wrapper:
+    def __del__(self, *_: Any) -> None:
+        """The real object warns for itself if it is left open."""
+
+
+class _Driver(_Wrapper):
+    def __init__(self, driver: Any, pipeline: Pipeline) -> None:
+        self._inner, self._pipeline = driver, pipeline
+        # Some libraries write their user agent into a driver's pool. This takes it, and leads to no connection.
+        self._pool: Any = SimpleNamespace(pool_config=SimpleNamespace())
+
+    def session(self, **config: Any) -> Any:
+        runner = SessionRunner(self._inner, self._pipeline, config)
+        return GuardedAsyncSession(runner) if runner.is_async else GuardedSession(runner)
 
     def execute_query(
         self,
-        query_: str | neo4j.Query,
+        query_: Query,
         parameters_: dict[str, Any] | None = None,
         routing_: Any = neo4j.RoutingControl.WRITE,
         database_: str | None = None,
         impersonated_user_: str | None = None,
         bookmark_manager_: Any = ...,
         auth_: Any = None,
-        result_transformer_: Callable[[neo4j.Result], Any] = neo4j.Result.to_eager_result,
+        result_transformer_: Any = neo4j.Result.to_eager_result,
         **kwargs: Any,
     ) -> Any:
-        wants_writer, parameters = execute_query_arguments(routing_, parameters_, kwargs)
+        if misspelt := [name for name in kwargs if name.endswith("_") and not name.endswith("__")]:
+            raise ValueError(f"keyword parameters must not end with a single '_': {misspelt}")
+        writer = neo4j.RoutingControl(routing_) == neo4j.RoutingControl.WRITE
         manager = self.execute_query_bookmark_manager if bookmark_manager_ is ... else bookmark_manager_
         config = {"database": database_, "impersonated_user": impersonated_user_, "auth": auth_}
-        with self.session(bookmark_manager=manager, **config) as session:
-            return session._execute_query(query_, parameters, wants_writer, result_transformer_)
+        runner = SessionRunner(self._inner, self._pipeline, config | {"bookmark_manager": manager})
+        calls = runner.execute_query(query_, {**(parameters_ or {}), **kwargs}, writer, result_transformer_)
+        return runner.complete(within(runner.inner, calls))
 
-    @property
-    def encrypted(self) -> bool:
-        return self._inner.encrypted
-
-    @property
-    def execute_query_bookmark_manager(self) -> Any:
-        return self._inner.execute_query_bookmark_manager
-
-    def verify_connectivity(self, **config: Any) -> None:
-        self._inner.verify_connectivity(**config)
-
-    def verify_authentication(self, *auth: Any, **config: Any) -> bool:
-        return self._inner.verify_authentication(*auth, **config)
-
-    def get_server_info(self, **config: Any) -> neo4j.ServerInfo:
-        return self._inner.get_server_info(**config)
-
-    def supports_multi_db(self) -> bool:
-        return self._inner.supports_multi_db()
-
-    def supports_session_auth(self) -> bool:
-        return self._inner.supports_session_auth()
-
-    def close(self) -> None:
-        self._inner.close()
-
-    def __del__(self, *_: Any) -> None:
-        """The real driver warns for itself if it is left open."""
+    close = _forwarded("close")
+    encrypted = _forwarded("encrypted")
+    execute_query_bookmark_manager = _forwarded("execute_query_bookmark_manager")
+    verify_connectivity = _forwarded("verify_connectivity")
+    verify_authentication = _forwarded("verify_authentication")
+    get_server_info = _forwarded("get_server_info")
+    supports_multi_db = _forwarded("supports_multi_db")
+    supports_session_auth = _forwarded("supports_session_auth")
 
 
-class GuardedSession(neo4j.Session):
-    def __init__(self, driver: neo4j.Driver, settings: SessionSettings) -> None:
-        self._inner, self._settings = driver.session(**settings.session_config), settings
-        self._send = partial(send, driver, settings.planning_config)
+class _Session(_Wrapper):
+    def __init__(self, runner: SessionRunner) -> None:
+        self._inner, self._runner = runner.inner, runner
 
-    def run(self, query: str | neo4j.Query, parameters: dict[str, Any] | None = None, **kwargs: Any) -> BufferedResult:
-        with self._settings.passage(query, {**(parameters or {}), **kwargs}) as attempt:
-            request = self._admit(attempt)
-            settings = getattr(query, "metadata", None), self._settings.timeout(getattr(query, "timeout", None))
-            if request.access != "write":
-                result = self._inner.run(neo4j.Query(request.text, *settings), dict(request.parameters))
-                return _held(result, request, attempt)
-            with self._inner.begin_transaction(*settings) as transaction:  # so that a result past the cap undoes it
-                return self._run_in(transaction, request, attempt)
+    def run(self, query: Query, parameters: dict[str, Any] | None = None, **kwargs: Any) -> Any:
+        return self._runner.complete(self._runner.run(query, {**(parameters or {}), **kwargs}))
 
     def begin_transaction(self, metadata: dict[str, Any] | None = None, timeout: float | None = None) -> Any:
-        return GuardedTransaction(self._inner.begin_transaction(metadata, self._settings.timeout(timeout)), self)
+        def calls() -> Calls[Any]:
+            guarded = GuardedAsyncTransaction if self._runner.is_async else GuardedTransaction
+            return guarded(self._runner, (yield from self._runner.begin(metadata, timeout)))
+
+        return self._runner.complete(calls())
 
     def execute_read(self, transaction_function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        return self._inner.execute_read(self._guarded(transaction_function), *args, **kwargs)
+        return self._execute(False, transaction_function, args, kwargs)
 
     def execute_write(self, transaction_function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        execute = self._inner.execute_write if self._settings.gate.may_write else self._inner.execute_read
-        return execute(self._guarded(transaction_function), *args, **kwargs)
+        return self._execute(True, transaction_function, args, kwargs)
 
-    def last_bookmarks(self) -> neo4j.Bookmarks:
-        return self._inner.last_bookmarks()
+    close = _forwarded("close")
+    closed = _forwarded("closed")
+    last_bookmarks = _forwarded("last_bookmarks")
 
-    def closed(self) -> bool:
-        return self._inner.closed()
+    def _execute(self, writer: bool, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+        def work(transaction: Transaction) -> Calls[Any]:
+            guarded = GuardedAsyncManagedTransaction if self._runner.is_async else GuardedManagedTransaction
+            return (yield function(guarded(self._runner, transaction), *args, **kwargs))
 
-    def close(self) -> None:
-        self._inner.close()
+        return self._runner.complete(self._runner.execute(work, writer, like=function))
 
-    def __enter__(self) -> GuardedSession:
+    def _leave(self, *exception: Any) -> Any:
+        return leave(self._inner, *exception)
+
+
+class _ManagedTransaction:
+    def __init__(self, runner: SessionRunner, transaction: Transaction) -> None:
+        self._inner, self._runner, self._transaction = transaction.inner, runner, transaction
+
+    def run(self, query: str, parameters: dict[str, Any] | None = None, **kwparameters: Any) -> Any:
+        calls = self._runner.run_in(self._transaction, query, {**(parameters or {}), **kwparameters})
+        return self._runner.complete(calls)
+
+
+class _Transaction(_ManagedTransaction):
+    def commit(self) -> Any:
+        return self._runner.complete(self._runner.commit(self._transaction))
+
+    rollback = _forwarded("rollback")
+    close = _forwarded("close")
+    closed = _forwarded("closed")
+
+    def _leave(self, *exception: Any) -> Any:
+        return self._runner.complete(self._runner.end(self._transaction, exception))
+
+
+class _With:
+    def __enter__(self) -> Any:
         return self
 
-    def __exit__(self, *exception: Any) -> None:
-        self.close()
-
-    def __del__(self, *_: Any) -> None:
-        """The real session warns for itself if it is left open."""
-
-    def _execute_query(
-        self, query: str | neo4j.Query, parameters: Mapping[str, Any], wants_writer: bool, transformer: Any
-    ) -> Any:
-        with self._settings.passage(query, parameters) as attempt:
-            request = self._admit(attempt)
-
-            def work(transaction: neo4j.ManagedTransaction) -> Any:
-                return transformed(self._run_in(transaction, request, attempt), transformer)
-
-            writes = wants_writer and request.access != "read"
-            execute = self._inner.execute_write if writes else self._inner.execute_read
-            return execute(self._settings.bounded(work, like=query))
-
-    def _guarded(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        def work(transaction: neo4j.ManagedTransaction, /, *args: Any, **kwargs: Any) -> Any:
-            return function(GuardedManagedTransaction(transaction, self), *args, **kwargs)
-
-        return self._settings.bounded(work, like=function)
-
-    def _admit(self, attempt: Attempt) -> Request:
-        return drive(self._settings.admit(attempt), self._send)
-
-    def _run_in(self, transaction: Any, request: Request, attempt: Attempt) -> BufferedResult:
-        with self._settings.not_repeated_for_memory():
-            return _held(transaction.run(request.text, dict(request.parameters)), request, attempt)
+    def __exit__(self: Any, *exception: Any) -> None:
+        self._leave(*exception)
 
 
-class _Runs:
-    def __init__(self, transaction: Any, session: GuardedSession) -> None:
-        self._inner, self._session = transaction, session
-
-    def run(self, query: str, parameters: dict[str, Any] | None = None, **kwparameters: Any) -> BufferedResult:
-        with self._session._settings.passage(query, {**(parameters or {}), **kwparameters}) as attempt:
-            return self._session._run_in(self._inner, self._session._admit(attempt), attempt)
-
-
-class GuardedManagedTransaction(_Runs, neo4j.ManagedTransaction):
-    pass
-
-
-class GuardedTransaction(_Runs, neo4j.Transaction):
-    def commit(self) -> None:
-        self._inner.commit()
-
-    def rollback(self) -> None:
-        self._inner.rollback()
-
-    def close(self) -> None:
-        self._inner.close()
-
-    def closed(self) -> bool:
-        return bool(self._inner.closed())
-
-    def __enter__(self) -> GuardedTransaction:
+class _AsyncWith:
+    async def __aenter__(self) -> Any:
         return self
 
-    def __exit__(self, *exception: Any) -> None:
-        self._inner.__exit__(*exception)
+    async def __aexit__(self: Any, *exception: Any) -> None:
+        await self._leave(*exception)
+
+    cancel = _forwarded("cancel")
 
 
-def _held(result: neo4j.Result, request: Request, attempt: Attempt) -> BufferedResult:
-    try:
-        records = ResultReader(request).read(result).records
-    except ResultTooLarge:
-        result.consume()  # or the session's next query would first buffer all the rest
-        raise
-    attempt.rows = len(records)
-    return BufferedResult(tuple(result.keys()), records, result.graph(), result.consume())
+class GuardedDriver(_Driver, neo4j.Driver): ...
+
+
+class GuardedAsyncDriver(_Driver, neo4j.AsyncDriver): ...
+
+
+class GuardedSession(_Session, _With, neo4j.Session): ...
+
+
+class GuardedAsyncSession(_Session, _AsyncWith, neo4j.AsyncSession): ...
+
+
+class GuardedManagedTransaction(_ManagedTransaction, neo4j.ManagedTransaction): ...
+
+
+class GuardedAsyncManagedTransaction(_ManagedTransaction, neo4j.AsyncManagedTransaction): ...
+
+
+class GuardedTransaction(_Transaction, _With, neo4j.Transaction): ...
+
+
+class GuardedAsyncTransaction(_Transaction, _AsyncWith, neo4j.AsyncTransaction): ...

@@ -11,14 +11,14 @@ import neo4j
 from neo4j.exceptions import ResultConsumedError, ResultNotSingleError
 from neo4j.graph import Graph
 
+from cypherguard.database.steps import Reply
+
 
 class BufferedResult(neo4j.Result):
     """Every public method is overridden, so the driver's own state is neither set up nor needed."""
 
-    def __init__(
-        self, columns: tuple[str, ...], records: list[neo4j.Record], graph: Graph, summary: neo4j.ResultSummary
-    ) -> None:
-        self._columns, self._waiting, self._held_graph, self._held_summary = columns, deque(records), graph, summary
+    def __init__(self, reply: Reply) -> None:
+        self._reply, self._waiting = reply, deque(reply.records)
         self._spent = False
 
     def __iter__(self) -> Iterator[neo4j.Record]:
@@ -29,11 +29,11 @@ class BufferedResult(neo4j.Result):
         return next(iter(self))
 
     def keys(self) -> tuple[str, ...]:
-        return self._columns
+        return self._reply.columns
 
     def consume(self) -> neo4j.ResultSummary:
         self._spent = True
-        return self._held_summary
+        return self._reply.summary
 
     def closed(self) -> bool:
         return self._spent
@@ -53,7 +53,8 @@ class BufferedResult(neo4j.Result):
         return next(iter(self._remaining()), None)
 
     def graph(self) -> Graph:
-        return self._held_graph
+        assert self._reply.graph is not None  # a guarded driver never truncates
+        return self._reply.graph
 
     def value(self, key: int | str = 0, default: object = None) -> list[Any]:
         return [record.value(key, default) for record in self]
@@ -65,14 +66,14 @@ class BufferedResult(neo4j.Result):
         return [record.data(*keys) for record in self]
 
     def to_eager_result(self) -> neo4j.EagerResult:
-        return neo4j.EagerResult(list(self), self.consume(), list(self._columns))
+        return neo4j.EagerResult(list(self), self.consume(), list(self._reply.columns))
 
     def to_df(self, expand: bool = False, parse_dates: bool = False) -> Any:
         if expand or parse_dates:
             raise ValueError("A guarded result has to_df() without expand and parse_dates only.")
         from importlib import import_module
 
-        return import_module("pandas").DataFrame(self.values(), columns=self._columns)
+        return import_module("pandas").DataFrame(self.values(), columns=self._reply.columns)
 
     def _remaining(self) -> deque[neo4j.Record]:
         if self._spent:
@@ -82,29 +83,29 @@ class BufferedResult(neo4j.Result):
 
 def _awaited(name: str) -> Any:
     async def method(self: AsyncBufferedResult, *arguments: Any, **options: Any) -> Any:
-        return getattr(self._held, name)(*arguments, **options)
+        return getattr(self._buffered, name)(*arguments, **options)
 
     return method
 
 
 class AsyncBufferedResult(neo4j.AsyncResult):
-    def __init__(self, held: BufferedResult) -> None:
-        self._held = held
+    def __init__(self, buffered: BufferedResult) -> None:
+        self._buffered = buffered
 
     async def __aiter__(self) -> AsyncIterator[neo4j.Record]:
-        for record in self._held:
+        for record in self._buffered:
             yield record
 
     async def __anext__(self) -> neo4j.Record:
-        if (record := next(self._held, None)) is None:
+        if (record := next(self._buffered, None)) is None:
             raise StopAsyncIteration
         return record
 
     def keys(self) -> tuple[str, ...]:
-        return self._held.keys()
+        return self._buffered.keys()
 
     def closed(self) -> bool:
-        return self._held.closed()
+        return self._buffered.closed()
 
     consume, single, fetch, peek, graph = map(_awaited, ("consume", "single", "fetch", "peek", "graph"))
     value, values, data = map(_awaited, ("value", "values", "data"))

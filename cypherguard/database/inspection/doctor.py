@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from cypherguard.database.clients.synchronous import Neo4jDatabase
 from cypherguard.database.errors import DatabaseUnavailable, QueryFailed
 from cypherguard.database.steps import Request, Steps
 
@@ -27,12 +26,7 @@ class Check(NamedTuple):
     message: str
 
 
-def examine(db: Neo4jDatabase) -> list[Check]:
-    """Raises a `DatabaseError` if the server cannot be reached or does not accept the credentials."""
-    return db._drive(_checks(db.policy.timeout))
-
-
-def _checks(timeout: float) -> Steps[list[Check]]:
+def server_checks(timeout: float) -> Steps[list[Check]]:
     kernel = (yield Request(_COMPONENTS, {}, timeout)).rows[0]
     checks = [Check("server", "ok", f"Connected to Neo4j {kernel['versions'][0]}, {kernel['edition']} edition.")]
     checks.append((yield from _write_access(timeout)))
@@ -59,7 +53,7 @@ def _write_access(timeout: float) -> Steps[Check]:
     )
     try:
         # A node without labels or properties leaves no token behind when it is rolled back.
-        yield Request("CREATE ()", {}, timeout, "rehearsal")
+        yield Request("CREATE ()", {}, timeout, "dry-run")
     except (QueryFailed, DatabaseUnavailable) as error:
         if "ReadOnly" in (error.code or ""):
             return Check("write access", "ok", "This credential cannot write: the database is read-only.")

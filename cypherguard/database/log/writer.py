@@ -47,7 +47,8 @@ class QueryLog:
                 if file.read(1) != b"\n":  # a crash cut the last line short
                     file.write(b"\n")
 
-    def _append(self, attempt: Attempt, seconds: float, error: BaseException | None) -> None:
+    def append(self, attempt: Attempt, seconds: float, error: BaseException | None) -> None:
+        """Called by the pipeline, once for each query."""
         assessment = attempt.assessment
         findings = assessment.report.diagnostics if assessment else ()
         plan = assessment.plan if assessment else None
@@ -93,7 +94,7 @@ def recorded(log: QueryLog | None, attempt: Attempt) -> Iterator[Attempt]:
         raise
     finally:
         if log:
-            log._append(attempt, time.perf_counter() - started, error)
+            log.append(attempt, time.perf_counter() - started, error)
 
 
 def _private(path: str, flags: int) -> int:

@@ -4,22 +4,21 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, NoReturn
 
 from cypherguard.database.inspection.schema import LiveSchema
 from cypherguard.database.log.writer import Attempt, QueryLog, recorded
 from cypherguard.database.pipeline.access import placed_in, rewrite_for_access, without_reserved
 from cypherguard.database.pipeline.tenancy import Tenancy
 from cypherguard.database.plan.planner import Planner
-from cypherguard.database.plan.tree import PlanCost
-from cypherguard.database.results import Assessment, QueryResult
-from cypherguard.database.steps import Access, Cap, Request, Steps
+from cypherguard.database.results import Assessment
+from cypherguard.database.steps import Access, Cap, Reply, Request, Steps
 from cypherguard.gate import QueryRejected, Report, validate
 from cypherguard.policy import Policy
 from cypherguard.policy.scope import Tenant
-from cypherguard.schema import GraphSchema, SchemaText
+from cypherguard.schema import GraphSchema
 
 Parameters = Mapping[str, Any]
 SchemaChoice = GraphSchema | Literal["live"] | None
@@ -35,7 +34,8 @@ class Target(NamedTuple):
     """Whose view of which database. Nothing learnt about one target is used for another."""
 
     database: str | None = None
-    user: Hashable = None
+    login: int | None = None  # a hash of the credentials, if they are not the driver's own
+    impersonated_user: str | None = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ class Pipeline:
     planner: Planner
     schema_ttl: float
     schema_timeout: float
+    trusted: frozenset[str] = frozenset()
     tenancy: Tenancy = field(default_factory=Tenancy)
     _live: dict[Target, LiveSchema] = field(default_factory=dict)
 
@@ -66,13 +67,17 @@ class Pipeline:
         plan_ttl: float,
         schema_ttl: float,
         schema_timeout: float,
+        trusted: Collection[str] = (),
     ) -> Pipeline:
         if not (plan_ttl >= 0 and schema_ttl >= 0 and 0 < schema_timeout < math.inf):
             raise ValueError("plan_ttl and schema_ttl must not be negative, and schema_timeout must be positive")
         opened = log if log is None or isinstance(log, QueryLog) else QueryLog(log)
-        return cls(
-            schema, Policy() if policy is None else policy, opened, Planner(plan_ttl), schema_ttl, schema_timeout
-        )
+        policy = Policy() if policy is None else policy
+        return cls(schema, policy, opened, Planner(plan_ttl), schema_ttl, schema_timeout, frozenset(trusted))
+
+    @property
+    def has_access_rules(self) -> bool:
+        return self.tenancy.applied(self.policy)._restricts
 
     @property
     def may_write(self) -> bool:
@@ -92,22 +97,30 @@ class Pipeline:
     def check(self, target: Target, cypher: str, parameters: Parameters | None) -> Report:
         return _validated(cypher, self.known_schema(target), self.tenancy.applied(self.policy), parameters)
 
-    def run(self, target: Target, cypher: str, parameters: Parameters | None, truncate: bool) -> Steps[QueryResult]:
-        if isinstance(cypher, SchemaText):
-            return QueryResult("", ("schema",), [{"schema": str(cypher)}])
-        with recorded(self.log, attempt_at(target, cypher, parameters)) as attempt:
-            request = yield from self.admit(target, attempt, truncate)
-            reply = yield request
+    def run(
+        self, target: Target, cypher: str, parameters: Parameters | None, truncate: bool = False
+    ) -> Steps[tuple[Assessment | None, Reply]]:
+        """Judge a query, run it if it passes, and log it either way. A trusted text has no assessment."""
+        with recorded(self.log, attempt := _attempt(target, cypher, parameters)):
+            if cypher in self.trusted:
+                attempt.trusted, policy = True, self.policy
+                access: Access = "batched" if self.may_write else "read"
+                hidden = policy.hidden_properties
+                reply = yield Request(cypher, attempt.parameters, policy.timeout, access, None, hidden, "trusted")
+            else:
+                reply = yield (yield from self._admit(target, attempt, truncate))
             attempt.rows, attempt.truncated = len(reply.rows), reply.truncated
-        assert attempt.assessment
-        if "schema" in attempt.assessment.report.effects:  # an index changes every plan
+        if attempt.assessment and "schema" in attempt.assessment.report.effects:  # an index changes every plan
             self.planner.forget()
             self.live_schema(target).expire()
-        return QueryResult(
-            attempt.assessment.report.query, reply.columns, reply.rows, reply.truncated, attempt.assessment.work
-        )
+        return attempt.assessment, reply
 
-    def admit(self, target: Target, attempt: Attempt, truncate: bool = False) -> Steps[Request]:
+    def refuse(self, target: Target, report: Report) -> NoReturn:
+        """Log and raise a refusal that was decided before the query came here."""
+        with recorded(self.log, Attempt(report.query, {}, target.database, Assessment(report))):
+            raise QueryRejected(report)
+
+    def _admit(self, target: Target, attempt: Attempt, truncate: bool) -> Steps[Request]:
         """How the query may run. Raises `QueryRejected` if it may not."""
         self.tenancy.require(self.policy)
         policy, parameters = self.tenancy.applied(self.policy), attempt.parameters
@@ -126,7 +139,7 @@ class Pipeline:
         attempt.assessment = assessment
         assessment.report.raise_for_errors()
         access = self._access(assessment)
-        return Request(text, given, policy.timeout, access, cap, policy.hidden_properties, self.policy._restricts)
+        return Request(text, given, policy.timeout, access, cap, policy.hidden_properties, "caller")
 
     def assess(self, target: Target, cypher: str, parameters: Parameters | None) -> Steps[Assessment]:
         self.tenancy.require(self.policy)
@@ -135,18 +148,6 @@ class Pipeline:
         if any(finding.rule in _UNPLANNABLE for finding in report.errors):
             return Assessment(report)
         return (yield from self._planned(target, report, schema, parameters or {}))[0]
-
-    def plan_cost(self, target: Target, cypher: str, parameters: Parameters | None) -> Steps[PlanCost]:
-        assessment = yield from self.assess(target, cypher, parameters)
-        if assessment.plan is None:
-            raise QueryRejected(assessment.report)
-        return assessment.plan.cost
-
-    def cost_gate(self, target: Target, cypher: str, parameters: Parameters | None) -> Steps[PlanCost]:
-        assessment = yield from self.assess(target, cypher, parameters)
-        if assessment.plan is None or any(finding.rule == "plan" for finding in assessment.report.errors):
-            raise QueryRejected(assessment.report)
-        return assessment.plan.cost
 
     def _schema(self, target: Target) -> Steps[GraphSchema | None]:
         if isinstance(self.schema, str):
@@ -178,7 +179,7 @@ class Pipeline:
         return "batched" if "in-transactions" in effects else "write"
 
 
-def attempt_at(target: Target, cypher: str, parameters: Parameters | None) -> Attempt:
+def _attempt(target: Target, cypher: str, parameters: Parameters | None) -> Attempt:
     if not isinstance(cypher, str) or not (parameters is None or isinstance(parameters, Mapping)):
         raise TypeError("a query must be a str, and its parameters a mapping or None")
     return Attempt(cypher, dict(parameters or {}), target.database)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from neo4j import exceptions as driver
 
 from cypherguard.database.errors import (
@@ -12,11 +15,42 @@ from cypherguard.database.errors import (
     QueryFailed,
     QueryTimeout,
 )
+from cypherguard.database.steps import Request
 
 CONNECTION_LOST = (driver.ServiceUnavailable, driver.SessionExpired)
 
 _BAD_CREDENTIALS = ("Unauthorized", "CredentialsExpired", "TokenExpired", "AuthenticationRateLimit")
 _NOT_SERVING = ("DatabaseNotFound", "DatabaseUnavailable", "NotALeader")
+
+
+@contextmanager
+def as_database_errors(request: Request, withhold: bool) -> Iterator[None]:
+    """The errors of `Neo4jDatabase`, and of our own queries."""
+    try:
+        yield
+    except driver.GqlError as error:
+        if withhold and request.origin == "caller" and (plain := withheld(error)):
+            raise plain from None
+        raise translated(error, timeout=request.timeout, may_have_committed=request.access == "batched") from error
+    except (TypeError, OverflowError, UnicodeEncodeError) as error:
+        raise ValueError(f"The query or one of its parameters cannot be sent to Neo4j: {error}") from error
+
+
+@contextmanager
+def as_driver_errors(timeout: float, withhold: bool) -> Iterator[None]:
+    """The errors of a guarded driver: where possible the driver's own, since those are what libraries catch."""
+    try:
+        yield
+    except driver.GqlError as error:
+        if withhold and (plain := withheld(error)):
+            raise plain from None
+        if is_out_of_memory(error):
+            raise translated(error, timeout=timeout) from error
+        raise
+    except DatabaseError as error:
+        if isinstance(cause := error.__cause__, driver.GqlError) and not is_out_of_memory(cause):
+            raise cause from cause.__cause__
+        raise
 
 
 def is_out_of_memory(error: BaseException) -> bool:

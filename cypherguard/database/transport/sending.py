@@ -1,4 +1,4 @@
-"""Send one request through a driver.
+"""Answer the pipeline's requests through a sync or async driver.
 
 The driver's transaction functions are not used: they would repeat a query that ran out of memory. The one retry
 here is for a pooled connection that the server has closed, and comes before the query has started.
@@ -6,84 +6,77 @@ here is for a pooled connection that the server has closed, and comes before the
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import neo4j
 
-from cypherguard.database.steps import Reply, Request
-from cypherguard.database.transport.failures import CONNECTION_LOST, translated, was_closed, withheld
-from cypherguard.database.transport.reading import ResultReader, fetch_size
+from cypherguard.database.steps import Reply, Request, Steps, T
+from cypherguard.database.transport.calls import Calls, within
+from cypherguard.database.transport.failures import CONNECTION_LOST, as_database_errors, was_closed
+from cypherguard.database.transport.reading import fetch_size, read
+from cypherguard.database.transport.transaction import Transaction
+
+Send = Callable[[Request], Calls[Reply]]
 
 
-def send(driver: neo4j.Driver, target: Mapping[str, Any], request: Request) -> Reply:
-    """`target` holds the session settings that choose the database and the user."""
-    parameters, reader = dict(request.parameters), ResultReader(request)
-    with _failures(request), driver.session(**_settings(target, request)) as session:
-        if request.access in ("read", "batched"):
-            query = neo4j.Query(request.text, timeout=request.timeout)
+@dataclass(frozen=True)
+class Transport:
+    """`config` holds the session settings that choose the database and the user.
+
+    `withhold` keeps the server's own words out of errors, as access rules need.
+    """
+
+    driver: Any
+    config: Mapping[str, Any]
+    withhold: bool = False
+
+    def answer(self, steps: Steps[T], run_callers: Send | None = None) -> Calls[T]:
+        """Take `steps` to their end. `run_callers` runs the caller's query, if not in a session of its own."""
+        outcome: Reply | BaseException | None = None
+        while True:
+            finished, value = _resumed(steps, outcome)
+            if finished:
+                return value  # type: ignore[no-any-return]
+            send = run_callers if run_callers and value.origin != "cypherguard" else self.send
             try:
-                result = session.run(query, parameters)
-            except CONNECTION_LOST as error:
-                if request.access == "batched" or not was_closed(error):
-                    raise
-                result = session.run(query, parameters)
-            return reader.read(result).reply(result)
-        try:
-            transaction = session.begin_transaction(timeout=request.timeout)
-        except CONNECTION_LOST:
-            transaction = session.begin_transaction(timeout=request.timeout)
-        with transaction:
-            result = transaction.run(request.text, parameters)
-            reply = reader.read(result).reply(result)
-            if request.access == "rehearsal":
-                transaction.rollback()
-            return reply
+                outcome = yield from send(value)
+            except BaseException as error:
+                outcome = error
+
+    def send(self, request: Request) -> Calls[Reply]:
+        with as_database_errors(request, self.withhold):
+            session = self.driver.session(
+                **self.config,
+                default_access_mode=neo4j.READ_ACCESS if request.access == "read" else neo4j.WRITE_ACCESS,
+                fetch_size=fetch_size(request.cap),
+                # The driver would print each notification, with the whole query, to stderr.
+                notifications_min_severity="OFF",
+            )
+            return (yield from within(session, _run(session, request)))
 
 
-async def send_async(driver: neo4j.AsyncDriver, target: Mapping[str, Any], request: Request) -> Reply:
-    parameters, reader = dict(request.parameters), ResultReader(request)
-    with _failures(request):
-        async with driver.session(**_settings(target, request)) as session:
-            if request.access in ("read", "batched"):
-                query = neo4j.Query(request.text, timeout=request.timeout)
-                try:
-                    result = await session.run(query, parameters)
-                except CONNECTION_LOST as error:
-                    if request.access == "batched" or not was_closed(error):
-                        raise
-                    result = await session.run(query, parameters)
-                return await (await reader.read_async(result)).reply_async(result)
-            try:
-                transaction = await session.begin_transaction(timeout=request.timeout)
-            except CONNECTION_LOST:
-                transaction = await session.begin_transaction(timeout=request.timeout)
-            async with transaction:
-                result = await transaction.run(request.text, parameters)
-                reply = await (await reader.read_async(result)).reply_async(result)
-                if request.access == "rehearsal":
-                    await transaction.rollback()
-                return reply
-
-
-def _settings(target: Mapping[str, Any], request: Request) -> dict[str, Any]:
-    return {
-        **target,
-        "default_access_mode": neo4j.READ_ACCESS if request.access == "read" else neo4j.WRITE_ACCESS,
-        "fetch_size": fetch_size(request.cap),
-        # The driver would print each notification, with the whole query, to stderr.
-        "notifications_min_severity": "OFF",
-    }
-
-
-@contextmanager
-def _failures(request: Request) -> Iterator[None]:
+def _resumed(steps: Steps[Any], outcome: Any) -> tuple[bool, Any]:
+    """Whether `steps` have finished, and their result or else their next request."""
     try:
-        yield
-    except neo4j.exceptions.GqlError as error:
-        if request.discreet and (plain := withheld(error)):
-            raise plain from None
-        raise translated(error, timeout=request.timeout, may_have_committed=request.access == "batched") from error
-    except (TypeError, OverflowError, UnicodeEncodeError) as error:
-        raise ValueError(f"The query or one of its parameters cannot be sent to Neo4j: {error}") from error
+        return False, steps.throw(outcome) if isinstance(outcome, BaseException) else steps.send(outcome)
+    except StopIteration as done:
+        return True, done.value
+
+
+def _run(session: Any, request: Request) -> Calls[Reply]:
+    if request.access in ("write", "dry-run"):
+        try:
+            transaction = yield session.begin_transaction(timeout=request.timeout)
+        except CONNECTION_LOST:
+            transaction = yield session.begin_transaction(timeout=request.timeout)
+        return (yield from Transaction(transaction).run_and_commit(request))
+    query, parameters = neo4j.Query(request.text, timeout=request.timeout), dict(request.parameters)
+    try:
+        result = yield session.run(query, parameters)
+    except CONNECTION_LOST as error:
+        if request.access == "batched" or not was_closed(error):
+            raise
+        result = yield session.run(query, parameters)
+    return (yield from read(result, request))

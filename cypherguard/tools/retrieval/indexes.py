@@ -130,4 +130,4 @@ def _existing(db: Neo4jDatabase) -> dict[Index, str]:
 
 def _about_indexes(db: Neo4jDatabase, policy: Policy) -> Neo4jDatabase:
     """An index belongs to no tenant, and may be on a label that no node has yet. These commands read no data."""
-    return db._view(replace(db._gate, schema=None, policy=policy, tenancy=Tenancy()))
+    return db.with_pipeline(replace(db.pipeline, schema=None, policy=policy, tenancy=Tenancy()))
