@@ -22,6 +22,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "agent": {name: getattr(Policy(), name) for name in _APPLICATION},
     "application": _APPLICATION,
 }
+_NAME_LISTS = ("calls", "keywords", "foreign_functions")
 
 
 class ConfigError(ValueError):
@@ -35,14 +36,22 @@ class Section(NamedTuple):
     schema: Path | Literal[False] | None = None
     select: frozenset[str] | None = None
     ignore: frozenset[str] = frozenset()
+    calls: frozenset[str] = frozenset()
+    keywords: frozenset[str] = frozenset()
+    foreign_functions: frozenset[str] = frozenset()
+    baseline: Path | Literal[False] | None = None
 
     def overlaid(self, later: Section) -> Section:
-        """Later values win. Ignores add up, until a later `select` starts afresh."""
+        """Later values win, and lists of names add up. A later `select` starts the ignores afresh."""
         return Section(
             {**self.policy_fields, **later.policy_fields},
             self.schema if later.schema is None else later.schema,
             self.select if later.select is None else later.select,
             self.ignore | later.ignore if later.select is None else later.ignore,
+            self.calls | later.calls,
+            self.keywords | later.keywords,
+            self.foreign_functions | later.foreign_functions,
+            self.baseline if later.baseline is None else later.baseline,
         )
 
 
@@ -142,11 +151,21 @@ class Config:
             raise self._error(f"{key}policy", error) from None
         if (schema := data.get("schema_file")) == "":
             raise self._error(f"{key}schema", "expected the path of a schema file, or false")
+        if (baseline := data.get("baseline")) == "":
+            raise self._error("baseline", "expected the path of a baseline file")
+        for name in _NAME_LISTS:
+            for word in data.get(name, ()):
+                if not re.fullmatch(r"[\w$]+(?:\.[\w$]+)*", word):
+                    raise self._error(key + name, f"expected a name without brackets or spaces, not {word!r}")
         return Section(
             policy_fields,
             self.path.parent / schema if schema else schema,
             frozenset(data["select"]) if "select" in data else None,
             frozenset(data.get("ignore", ())),
+            frozenset(data.get("calls", ())),
+            frozenset(data.get("keywords", ())),
+            frozenset(data.get("foreign_functions", ())),
+            self.path.parent / baseline if baseline else None,
         )
 
     def _matcher(self, key: str, patterns: Sequence[str]) -> Callable[[str], bool]:
@@ -222,10 +241,11 @@ def _models() -> dict[str, Any]:
         "policy": policy,
         "select": list[str],
         "ignore": list[str],
+        **dict.fromkeys(_NAME_LISTS, list[str]),
     }
     override = model("override", paths=list[str], **shared)
     overrides = list[override]  # type: ignore[valid-type]
-    top = model("config", format_version=Literal[1], exclude=list[str], overrides=overrides, **shared)
+    top = model("config", format_version=Literal[1], exclude=list[str], baseline=str, overrides=overrides, **shared)
     return {"": top, "overrides": override, "policy": policy, "scope": scope}
 
 
