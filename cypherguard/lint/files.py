@@ -125,21 +125,31 @@ def read_file(path: str) -> Content:
 
 
 def write_file(path: str, content: Content) -> None:
-    """Replace a file in one step, so that a crash leaves the old text or the new. Links and permissions stay."""
-    import tempfile
+    """Replace a file in one step, so that a crash leaves the old text or the new. Links, owner and mode stay."""
+    import shutil
 
     target = os.path.realpath(path)
     old = os.stat(target)
     if not stat.S_ISREG(old.st_mode) or not os.access(target, os.W_OK):
-        raise ValueError("it is not a writable file, so it was not fixed")
-    descriptor, temporary = tempfile.mkstemp(dir=os.path.dirname(target), prefix=".cypherguard-")
+        raise ValueError("it is not a writable file, so it was left as it is")
+    # Named before it is made, so that an interruption at any point finds it.
+    temporary = Path(target).with_name(f".cypherguard-{os.urandom(8).hex()}")
     try:
-        with open(descriptor, "wb") as file:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            _give_owner(file.fileno(), old)
+            shutil.copystat(target, temporary)  # also access lists and other extended attributes
             file.write((content.bom + content.text).encode())
             file.flush()
-            os.fsync(descriptor)
-        os.chmod(temporary, stat.S_IMODE(old.st_mode))
+            os.fsync(file.fileno())
         os.replace(temporary, target)
-    except BaseException:
-        os.unlink(temporary)
-        raise
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def _give_owner(descriptor: int, old: os.stat_result) -> None:
+    new = os.fstat(descriptor)
+    if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
+        try:
+            os.fchown(descriptor, old.st_uid, old.st_gid)
+        except PermissionError:
+            raise ValueError("writing it would change its owner or group, so it was left as it is") from None

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-import signal
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import closing
 from typing import Literal, NamedTuple
 
 from cypherguard.lint.checker import Gate, check_text, fix_text, static_gate
@@ -14,6 +14,7 @@ from cypherguard.lint.files import STDIN, Content, Failure, read_file, write_fil
 from cypherguard.lint.finding import Finding
 from cypherguard.lint.settings import Settings
 from cypherguard.lint.snippet import UnreadableSource
+from cypherguard.lint.workers import in_parallel, termination_as_interrupt
 from cypherguard.syntax import Source
 
 # Below this, starting workers and warming a parser in each costs more than it saves.
@@ -32,7 +33,7 @@ class Job(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """With a preview, `change` is the text before and after the fixes. Findings are those that the fixes leave."""
+    """`change` is the text before and after the fixes, if there are any to make. Findings are those that they leave."""
 
     findings: Sequence[Finding] = ()
     failure: Failure | None = None
@@ -41,48 +42,51 @@ class Outcome(NamedTuple):
 
 
 def run_job(job: Job, gate: Gate = static_gate) -> Outcome:
+    """Check one file. Nothing is written, so a worker can be stopped at any moment."""
     try:
         before = after = read_file(job.path)
     except (OSError, ValueError) as error:
         return Outcome(failure=Failure.of(job.name, error))
-    fixed, failure = 0, None
+    fixed = 0
     try:
         if job.fix != "no":
             text, fixed = fix_text(job.name, before.text, job.settings, job.unsafe)
             after = Content(text, before.bom)
-        if job.fix == "write" and fixed:
-            failure = _write(job, before, after)
-            after, fixed = (before, 0) if failure else (after, fixed)
         diagnostics = check_text(job.name, after.text, job.settings, gate)
     except UnreadableSource as error:
         return Outcome(failure=Failure.of(job.name, error), change=(before, before) if job.fix == "preview" else None)
     source = Source(after.text)
     findings = [Finding.of(job.name, source, diagnostic) for diagnostic in diagnostics]
-    return Outcome(findings, failure, fixed, (before, after) if job.fix == "preview" else None)
+    return Outcome(findings, None, fixed, (before, after) if fixed or job.fix == "preview" else None)
 
 
-def _write(job: Job, before: Content, after: Content) -> Failure | None:
+def _written(job: Job, outcome: Outcome, gate: Gate) -> Outcome:
+    """Write a job's fixes. If that fails, the findings are those of the file as it stands."""
+    if job.fix != "write" or not outcome.change:
+        return outcome
+    before, after = outcome.change
     try:
         if read_file(job.path) != before:
-            return Failure(job.name, "it changed while it was being checked, so it was not fixed")
+            raise ValueError("it changed while it was being checked, so it was not fixed")
         write_file(job.path, after)
     except (OSError, ValueError) as error:
-        return Failure.of(job.name, error)
-    return None
+        return run_job(job._replace(fix="no"), gate)._replace(failure=Failure.of(job.name, error))
+    return outcome._replace(change=None)
 
 
 def run_jobs(jobs: Sequence[Job], gate: Gate = static_gate) -> list[Outcome]:
     """The outcome of each job, in order. A gate that holds a connection stays in this process."""
-    workers = _workers(jobs) if gate is static_gate else 1
-    pending = _in_parallel(jobs, workers) if workers > 1 else (run_job(job, gate) for job in jobs)
+    count = _workers(jobs) if gate is static_gate else 1
+    pending = in_parallel(run_job, jobs, count) if count > 1 else (run_job(job, gate) for job in jobs)
     outcomes: list[Outcome] = []
     due, shown = time.monotonic() + _PROGRESS_DELAY, ""
     try:
-        for outcome in pending:
-            outcomes.append(outcome)
-            if time.monotonic() > due and sys.stderr.isatty():
-                due, shown = time.monotonic() + _PROGRESS_INTERVAL, f"Checked {len(outcomes)} of {len(jobs)} files"
-                print(f"\r{shown}", end="", file=sys.stderr, flush=True)
+        with termination_as_interrupt(), closing(pending):
+            for job, outcome in zip(jobs, pending, strict=True):
+                outcomes.append(_written(job, outcome, gate))
+                if time.monotonic() > due and sys.stderr.isatty():
+                    due, shown = time.monotonic() + _PROGRESS_INTERVAL, f"Checked {len(outcomes)} of {len(jobs)} files"
+                    print(f"\r{shown}", end="", file=sys.stderr, flush=True)
     finally:
         if shown:
             print(f"\r{' ' * len(shown)}\r", end="", file=sys.stderr, flush=True)
@@ -95,16 +99,3 @@ def _workers(jobs: Sequence[Job]) -> int:
         return 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(cores, len(jobs), 2 * size // _PARALLEL_BYTES, 61)  # 61 is the most that Windows takes
-
-
-def _in_parallel(jobs: Sequence[Job], workers: int) -> Iterator[Outcome]:
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-
-    # Ctrl-C reaches the workers too. They should end at once and in silence.
-    pool = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL))
-    try:
-        yield from pool.map(run_job, jobs, chunksize=max(1, min(32, len(jobs) // (workers * 8))))
-    except BrokenExecutor:
-        raise OSError("a worker process was killed, perhaps for want of memory") from None
-    finally:
-        pool.shutdown(cancel_futures=True)

@@ -52,6 +52,16 @@ def test_links_and_permissions_stay(project):
     assert os.stat("real.txt").st_mode & 0o777 == 0o750
 
 
+def test_the_owner_stays(project):
+    project.write({"a.cql": "MATCH (n) RETURN n"})
+    try:
+        os.chown("a.cql", 1234, 5678)
+    except PermissionError:
+        pytest.skip("only root can give a file away")
+    assert project.run(*FIX).status == 0
+    assert (os.stat("a.cql").st_uid, os.stat("a.cql").st_gid) == (1234, 5678)
+
+
 def test_a_failed_write_loses_nothing(project, monkeypatch):
     def full(_):
         raise OSError(28, "No space left on device")

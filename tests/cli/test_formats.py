@@ -34,6 +34,12 @@ def test_sarif(project):
     assert run["invocations"][0]["executionSuccessful"] is False
 
 
+def test_sarif_doubles_literal_braces(project):
+    project.write({"a.cql": "MATCH (m:`a{0}`) RETURN count(m)"})
+    [run] = json.loads(project.run("check", "--schema", "schema.json", "--format", "sarif").out)["runs"]
+    assert "a{{0}}" in run["results"][0]["message"]["text"]
+
+
 def test_github(project):
     project.write({"a,%.cql": QUERY})
     [line] = project.run("check", "--schema", "schema.json", "--format", "github").out.splitlines()

@@ -44,7 +44,7 @@ def _object(finding: Finding) -> dict[str, Any]:
 def as_sarif(findings: Sequence[Finding], failures: Sequence[Failure]) -> str:
     codes = sorted({finding.diagnostic.code for finding in findings})
     notifications = [
-        {"level": "error", "message": {"text": reason}, "locations": [_location(path)]} for path, reason in failures
+        {"level": "error", "message": _message(reason), "locations": [_location(path)]} for path, reason in failures
     ]
     run = {
         "tool": {"driver": {"name": "cypherguard", "version": __version__, "rules": [_rule(code) for code in codes]}},
@@ -63,8 +63,8 @@ def _rule(code: str) -> dict[str, Any]:
         return {"id": code}
     return {
         "id": code,
-        "shortDescription": {"text": page.codes.get(code, code)},
-        "help": {"text": text_of(page), "markdown": text_of(page)},
+        "shortDescription": {"text": _literal(page.codes.get(code, code))},
+        "help": dict.fromkeys(("text", "markdown"), _literal(text_of(page))),
         "properties": {"tags": [page.name]},
     }
 
@@ -77,15 +77,23 @@ def _result(finding: Finding, rule_index: int) -> dict[str, Any]:
         "endLine": finding.end_line,
         "endColumn": finding.end_column,
     }
-    # In a SARIF message, `[text](target)` is a link.
-    text = _sentence(diagnostic).replace("](", "] (")
     return {
         "ruleId": diagnostic.code,
         "ruleIndex": rule_index,
         "level": diagnostic.severity,
-        "message": {"text": text},
+        "message": _message(_sentence(diagnostic)),
         "locations": [_location(finding.path, region=region)],
     }
+
+
+def _message(text: str) -> dict[str, str]:
+    # In a SARIF message, `[text](target)` is a link.
+    return {"text": _literal(text).replace("](", "] (")}
+
+
+def _literal(text: str) -> str:
+    """SARIF reads `{0}` as a placeholder in every message string, and a doubled brace as a brace."""
+    return text.replace("{", "{{").replace("}", "}}")
 
 
 def _location(name: str, **more: object) -> dict[str, Any]:
