@@ -127,7 +127,7 @@ class ToolRetriever:
 def _with_access(policy: Policy, database: Any) -> Policy:
     """A policy for the tools that says nothing of access takes the database's word on it."""
     theirs = getattr(database, "policy", None)
-    if policy._restricts or not isinstance(theirs, Policy):
+    if policy.has_access_rules or not isinstance(theirs, Policy):
         return policy
     return replace(policy, **{name: getattr(theirs, name) for name in ACCESS_FIELDS})
 

@@ -80,10 +80,11 @@ class Facts:
 
     __slots__ = (
         *("aggregating", "comparisons", "elements", "labels", "links", "narrowed", "parameters", "problems"),
-        *("properties", "types"),
+        *("properties", "text", "types"),
     )
 
-    def __init__(self) -> None:
+    def __init__(self, text: str) -> None:
+        self.text = text
         self.problems: list[Problem] = []
         self.parameters: list[n.Parameter] = []
         self.types: dict[int, Type] = {}  # of each expression

@@ -1,8 +1,9 @@
 """`validate()` and what it returns."""
 
+from cypherguard.gate.misspelt import misspelt_names
 from cypherguard.gate.replies import extract_cypher
 from cypherguard.gate.report import QueryRejected, Report
 from cypherguard.gate.scoping import scoped
 from cypherguard.gate.validation import static_check, validate
 
-__all__ = ["QueryRejected", "Report", "extract_cypher", "scoped", "static_check", "validate"]
+__all__ = ["QueryRejected", "Report", "extract_cypher", "misspelt_names", "scoped", "static_check", "validate"]

@@ -43,7 +43,7 @@ def scoped(query: str, policy: Policy, schema: GraphSchema | None = None) -> str
     report = validate(query, None, unrestricted(policy))
     if errors := [found for found in report.errors if found.rule in _VALIDITY]:
         raise QueryRejected(Report(query, errors, report._origin))
-    if not policy._restricts:
+    if not policy.has_access_rules:
         return query
 
     from cypherguard.analysis.access.review import REWRITTEN, Review
@@ -72,7 +72,7 @@ def confined(
         if not any(found.rule in _VALIDITY for found in result.errors):
             return result
     assert report.tree
-    code = "unscopable" if policy._scopes else "opaque"
+    code = "unscopable" if policy.scopes else "opaque"
     message = "The query cannot be rewritten to stay within the data that is available."
     hint = "Write a shorter query with plainer patterns."
     raise QueryRejected(refused(report, [Refusal(report.tree.query, code, message, hint)]))
@@ -99,7 +99,7 @@ def _rewritten(
 
     version, tree = validate(query, None, unrestricted(policy))._readings[0]
     shields = Shields(tree, analyze(query, tree, version), policy)
-    flow = Flow(Secrets(policy, schema, True))
+    flow = Flow(query, Secrets(policy, schema, True))
     if policy.hidden_properties or any(getattr(node, "star", False) for node in walk(tree)):
         flow.statement(tree, redacted)
     uses = index_uses(tree) if indexes else []

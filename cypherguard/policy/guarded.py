@@ -20,7 +20,7 @@ class GuardedPolicy(Policy):
     __hash__ = Policy.__hash__
 
     @cached_property
-    def _scopes(self) -> dict[str, Scope]:
+    def scopes(self) -> dict[str, Scope]:
         own = {Scope.parameter: self.scope} if self.scope else {}
         return own | {f"{Scope.parameter}_{at}": scope for at, scope in enumerate(self.pinned, 1)}
 
@@ -28,7 +28,7 @@ class GuardedPolicy(Policy):
 @lru_cache(maxsize=256)
 def guarded(policy: Policy, pinned: tuple[Scope, ...] = ()) -> Policy:
     """`policy` itself, if there is nothing to rewrite or redact."""
-    if not (pinned or (policy._restricts and not isinstance(policy, GuardedPolicy))):
+    if not (pinned or (policy.has_access_rules and not isinstance(policy, GuardedPolicy))):
         return policy
     return GuardedPolicy(**{field.name: getattr(policy, field.name) for field in fields(Policy)}, pinned=pinned)
 

@@ -79,20 +79,22 @@ class Policy:
 
     def visible(self, schema: GraphSchema) -> GraphSchema:
         """`schema` without what this policy hides: the one to show. `validate()` proves more from the whole one."""
-        return _visible(self, schema, schema._models) if self._hides else schema
+        return _visible(self, schema, schema._models) if self.hides_data else schema
 
     @cached_property
-    def _hides(self) -> bool:
+    def hides_data(self) -> bool:
+        """Whether a label, relationship type or property is hidden."""
         return bool(self.hidden_labels or self.hidden_relationship_types or self.hidden_properties)
 
     @cached_property
-    def _scopes(self) -> dict[str, Scope]:
+    def scopes(self) -> dict[str, Scope]:
         """Each scope, by the parameter that holds its value."""
         return {Scope.parameter: self.scope} if self.scope else {}
 
     @cached_property
-    def _restricts(self) -> bool:
-        return self._hides or bool(self._scopes)
+    def has_access_rules(self) -> bool:
+        """Whether data is hidden, or queries are kept within a scope."""
+        return self.hides_data or bool(self.scopes)
 
     def __hash__(self) -> int:
         return self._hash

@@ -38,6 +38,6 @@ class AccessRule(Rule):
     }
 
     def visit_Statement(self, _node: n.Statement, context: Context) -> None:
-        if context.policy._restricts:
+        if context.policy.has_access_rules:
             for refusal in context._access.refusals:
                 context.error(*refusal)

@@ -139,7 +139,7 @@ def judged(
 
 def _enforces(db: object, policy: Policy) -> bool:
     """Whether `db`, or the database of a session, does the scoping and redacting that `policy` counts on."""
-    if not policy._restricts:
+    if not policy.has_access_rules:
         return True
     theirs = getattr(getattr(db, "db", db), "policy", None)
     return (

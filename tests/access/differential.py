@@ -50,7 +50,7 @@ def _differences(ours, theirs):
 def unguarded(server, query, **parameters):
     try:
         with server.driver.session() as session:
-            result = session.run(neo4j.Query(query, timeout=30), parameters)
+            result = session.run(neo4j.Query(query, timeout=30), forms.PARAMETERS | parameters)
             rows = [dict(zip(record.keys(), map(to_json_value, record), strict=True)) for record in result]
             return _canonical(result.keys(), rows)
     except neo4j.exceptions.Neo4jError:
@@ -60,7 +60,7 @@ def unguarded(server, query, **parameters):
 def guarded(db, query):
     """The rows, FAILED, or the report of a refusal."""
     try:
-        result = db.fetch(query)
+        result = db.fetch(query, forms.PARAMETERS)
     except QueryRejected as refusal:
         return refusal.report
     except DatabaseError:
@@ -132,6 +132,11 @@ def compare_scope(server, count, seed=1, version=None, progress=None, batch=_BAT
     return tally
 
 
+def _names_what_is_hidden(query, answer):
+    names = *world.HIDDEN["hidden_labels"], *world.HIDDEN["hidden_relationship_types"]
+    return any(name in str(answer) and name not in query for name in names)
+
+
 def compare_hidden(server, count, seed=1, version=None, progress=None, batch=_BATCH):
     """Each accepted query on two graphs that differ only in what is hidden, by each of the ways to run one."""
     tally, policy = Tally(), world.roomy(**world.HIDDEN)
@@ -168,7 +173,7 @@ def compare_hidden(server, count, seed=1, version=None, progress=None, batch=_BA
                 if answer == FAILED or isinstance(answer, tuple):
                     tally.counts[f"accepted by {way}"] += 1
                     tally.counts["with rows"] += answer != FAILED and bool(answer[1])
-                    if (second := run(query)) != answer:
+                    if (second := run(query)) != answer or _names_what_is_hidden(query, answer):
                         tally.wrong.append((f"{way}: {query}", answer, second))
         if progress:
             progress(tally)

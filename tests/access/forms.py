@@ -128,6 +128,8 @@ _DOORS = {
         "CALL (e) { RETURN <same> AS v }",
         "CALL { WITH e RETURN <same> AS v }",
         "WITH * WITH DISTINCT <same> AS v",
+        # An aggregate gives a row even where the MATCH before it found nothing, so that MATCH proves nothing.
+        "CALL (e) { MATCH (e:!Person) WITH <merged> RETURN <same> AS v }",
     ],
     "key": ["salary", "salary", "trust", "name", "name", "since"],
     "read": [
@@ -147,14 +149,42 @@ _DOORS = {
         *("v:$('<name>')", "COUNT { (w:Person {<key>: 2}) WHERE w = v }", "[w IN [v] WHERE w.<key> > 1 | 1]"),
     ],
     "name": ["Person", "Case", "Company", "REPORTED"],
+    "merged": ["count(*) AS k", "*, count(*) AS k", "*", "DISTINCT 1 AS k"],
+    # Each column is named by its text, and a variable of that name stands before it.
+    "column": [
+        f"WITH e, null AS `{text}` UNWIND range(0, 3) AS g RETURN g, e.id, {text} "
+        f"ORDER BY abs(`{text}`{inside}<lookup> - g), g, e.id LIMIT 3"
+        for text, inside in (("[e]", "[0]"), ("{k: e}", ".k"), ("coalesce( e )", ""), ("([e][0])", ""))
+    ],
+    "lookup": [".<key>", "[toLower('<key>')]", "['sal' + 'ary']"],
+    "odd": ["`  UNNAMED0`", "`  e@0`", "` 30`", "_s1", "_s0_1", "anon_0", "`1+1`", "`e.id`"],
+    "parameter": ["$index", "$` index`", "$`  AUTOSTRING0`", "$`  AUTOSTRING1`", "$autostring_0"],
+    "option": [
+        "runtime=slotted",
+        "runtime=interpreted",
+        "replan=force",
+        "debug=tostring",
+        "debug=tostring debug=<dump>",
+    ],
+    "dump": ["logicalplan", "querygraph", "ast"],
+    "names": [
+        "<find> <column>",
+        "<find> WITH e AS <odd> RETURN *, 1+1",
+        "<find> WITH e AS <odd> MATCH (:Person)<hop>(:Person) RETURN *",
+        "WITH 'bios' AS name CALL db.index.fulltext.queryNodes(<parameter>, '<word>') YIELD node RETURN name, node.id",
+        "CYPHER <option> <find> RETURN e.id",
+    ],
     "query": [
         "<find> <carry> RETURN <read> AS result",
         "<find> <carry> RETURN <read> AS result",
         "<find> <carry> WITH v WHERE v.<key> > 1 RETURN count(*)",
         "<find> <carry> WITH v ORDER BY v.<key>, v LIMIT 2 RETURN v.id, v.note",
         "<find> RETURN *",
+        "<names>",
+        "<names>",
     ],
 }
+PARAMETERS = dict.fromkeys(("index", " index", "  AUTOSTRING0", "  AUTOSTRING1", "autostring_0"), "words")
 
 
 def _expanded(random, grammar, name):

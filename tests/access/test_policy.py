@@ -12,7 +12,7 @@ CONFIG = """
 [policy]
 hidden-labels = ["Case"]
 hidden_relationship_types = ["REPORTED"]
-hidden_properties = { Person = ["salary"], KNOWS = ["trust"] }
+hidden_properties = { Person = ["salary", "bio"], KNOWS = ["trust"] }
 scope = { property = "tenant", shared-labels = ["Country"] }
 """
 

@@ -5,7 +5,7 @@ from cypherguard.policy import Scope
 
 SCHEMA = GraphSchema(
     node_properties={
-        "Person": {"name": "STRING", "born": "INTEGER", "salary": "INTEGER", "tenant": "STRING"},
+        "Person": {"name": "STRING", "born": "INTEGER", "salary": "INTEGER", "bio": "STRING", "tenant": "STRING"},
         "Company": {"name": "STRING", "salary": "INTEGER", "tags": "LIST<STRING>", "tenant": "STRING"},
         "Country": {"name": "STRING", "size": "INTEGER"},
         "Case": {"name": "STRING", "tenant": "STRING"},
@@ -26,12 +26,13 @@ SCOPE = Scope("tenant", {"Country"})
 HIDDEN = {
     "hidden_labels": {"Case"},
     "hidden_relationship_types": {"REPORTED"},
-    "hidden_properties": {"Person": {"salary"}, "KNOWS": {"trust"}},
+    "hidden_properties": {"Person": {"salary", "bio"}, "KNOWS": {"trust"}},
 }
 INDEXES = (
     "CREATE FULLTEXT INDEX words FOR (n:Person|Company) ON EACH [n.name]",
     "CREATE FULLTEXT INDEX notes FOR ()-[r:KNOWS]-() ON EACH [r.note]",
     "CREATE FULLTEXT INDEX cases FOR (n:Case|Company) ON EACH [n.name]",
+    "CREATE FULLTEXT INDEX bios FOR (n:Person) ON EACH [n.bio]",
     "CREATE VECTOR INDEX vectors FOR (n:Company) ON n.vector "
     "OPTIONS {indexConfig: {`vector.dimensions`: 2, `vector.similarity_function`: 'cosine'}}",
     "CREATE INDEX FOR (n:Person) ON (n.tenant)",
@@ -98,4 +99,5 @@ def change_hidden(server):
     server.run("MATCH (a)-[r:REPORTED]->(b) DELETE r WITH a, b WHERE a.id % 2 = 0 CREATE (b)-[:REPORTED]->(a)")
     other = "CASE WHEN {0} IS NULL THEN 1 WHEN {0} = 1 THEN null ELSE 3 - {0} END"
     server.run(f"MATCH (p:Person) SET p.salary = {other.format('p.salary')}")
+    server.run("MATCH (p:Person) SET p.bio = CASE p.bio WHEN 'a' THEN 'b' WHEN 'b' THEN null ELSE 'a' END")
     server.run(f"MATCH ()-[r:KNOWS]->() SET r.trust = {other.format('r.trust')}")

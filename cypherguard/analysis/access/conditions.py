@@ -19,7 +19,7 @@ def in_scopes(node: n.Expression, policy: Policy, labels: frozenset[str] = froze
     """One condition for each scope, unless the node has one of `labels` and the scope shares them all."""
     return [
         in_scope(node, parameter, scope)
-        for parameter, scope in policy._scopes.items()
+        for parameter, scope in policy.scopes.items()
         if not (labels and labels.issubset(scope.shared_labels))
     ]
 

@@ -57,7 +57,7 @@ class Coverage:
                     if source == element.variable:
                         self._note_type(step, test)
                         inner |= self._holds(c.ends(step), test)
-                if self._policy._scopes and c.has_inner_nodes(element) and not inner:
+                if self._policy.scopes and c.has_inner_nodes(element) and not inner:
                     self.open.append(element)
 
     def _index(self, call: n.ProcedureCall) -> None:

@@ -22,8 +22,9 @@ from cypherguard.syntax import walk
 class Flow(Expressions):
     """`stars` holds the variables that each `*` stands for, by the id of its clause."""
 
-    def __init__(self, secrets: Secrets) -> None:
+    def __init__(self, text: str, secrets: Secrets) -> None:
         super().__init__(secrets)
+        self._text = text
         self.stars: dict[int, list[str]] = {}
         self._returns: dict[int, list[tuple[n.Node, Value]]] = {}
 
@@ -88,7 +89,11 @@ class Flow(Expressions):
                 return scope.binding({variable.name: v.NOTHING})
             case n.Create() | n.Merge() | n.Set() | n.Remove() | n.Delete() | n.Foreach():
                 return self._write(clause, scope)
-        return scope  # FINISH, or a command that is refused as a whole
+            case n.Finish() | n.Use() | n.Command():  # the last two are refused as a whole
+                pass
+            case _:
+                self.secrets.refuse(clause, "opaque", "This clause could show hidden data.")
+        return scope
 
     def _match(self, clause: n.Match, scope: Bindings) -> Bindings:
         search = clause.search
@@ -154,7 +159,7 @@ class Flow(Expressions):
 
     def _projection(self, clause: n.Projection, scope: Bindings) -> Bindings:
         found = [(item, self.value(item.expression, scope)) for item in clause.items]
-        columns = {column_name(item) or f" {item.start}": value for item, value in found}
+        columns = {column_name(item) or self._text[item.start : item.end]: value for item, value in found}
         starred = dict(scope.local) if clause.star else {}
         if clause.star:
             self.stars[id(clause)] = sorted(starred.keys() - scope.outer.keys() - columns.keys())

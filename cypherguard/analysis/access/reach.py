@@ -25,8 +25,8 @@ def oversized(tree: n.Statement) -> Refusal | None:
 
 
 def unconfinable(tree: n.Statement, policy: Policy, guards: Collection[int]) -> Iterator[Refusal]:
-    code, fault = ("unscopable", "cannot be kept in scope") if policy._scopes else ("opaque", "could show hidden data")
-    harmless = ("read",) if policy._scopes else ("read", "write", "load-csv", "in-transactions")
+    code, fault = ("unscopable", "cannot be kept in scope") if policy.scopes else ("opaque", "could show hidden data")
+    harmless = ("read",) if policy.scopes else ("read", "write", "load-csv", "in-transactions")
     if tree.mode == "PROFILE":
         yield Refusal(tree, code, f"PROFILE counts the rows that it discards, so it {fault}.", "Leave it out.")
     for node in walk(tree):
@@ -46,7 +46,7 @@ def unconfinable(tree: n.Statement, policy: Policy, guards: Collection[int]) -> 
             if inner := next((part for part in parts if isinstance(part, n.Pattern)), None):
                 message = f"A pattern inside the properties or labels of another {fault}."
                 yield Refusal(inner, code, message, "Compare the property in WHERE instead.")
-        elif isinstance(node, n.Parameter) and policy._scopes and is_reserved(node.name) and id(node) not in guards:
+        elif isinstance(node, n.Parameter) and policy.scopes and is_reserved(node.name) and id(node) not in guards:
             yield reserved(node, node.name)
 
 
@@ -74,7 +74,7 @@ def named(facts: Facts, policy: Policy, guards: Collection[int]) -> Iterator[Ref
 
 def unknown_indexes(tree: n.Statement, policy: Policy, will_be_looked_up: bool) -> Iterator[Refusal]:
     """Only the server knows what an index covers."""
-    for use in index_uses(tree) if policy._hides else ():
+    for use in index_uses(tree) if policy.hides_data else ():
         if use.on_nodes and not (policy.hidden_labels or policy.hidden_properties):
             continue
         if not will_be_looked_up:

@@ -51,11 +51,11 @@ class Review:
             message = "This can match another tenant's nodes."
             self.refusals += (Refusal(place, "unscoped", message, hint) for place in coverage.open)
         self.refusals += reach.unconfinable(tree, policy, self.guards)
-        if policy._hides:
+        if policy.hides_data:
             named = list(reach.named(facts, policy, self.guards))
             self.refusals += named
             self.refusals += reach.unknown_indexes(tree, policy, handling.by_database)
-            flow = Flow(Secrets(policy, schema, handling.rewritten))
+            flow = Flow(facts.text, Secrets(policy, schema, handling.rewritten))
             flow.guards = self.guards
             flow.statement(tree, handling.by_database)
             # A pattern that names something hidden needs no advice on how to be specific.

@@ -36,7 +36,7 @@ class Analyzer:
     def __init__(self, text: str, version: int) -> None:
         self.text = text
         self.version = version
-        self.facts = Facts()
+        self.facts = Facts(text)
         self.uses: list[tuple[n.Variable, Scope]] = []  # each reference, with the scope that binds it
         self.seen: set[str] = set()  # names that some projection has dropped
         # What the outermost clause holds so far: compound label expressions, each with whether colons join it.

@@ -23,7 +23,7 @@ _INDEXES = "SHOW INDEXES YIELD name, entityType, labelsOrTypes, properties"
 
 def without_reserved(report: Report, policy: Policy, parameters: Mapping[str, Any] | None) -> Report:
     """`report`, refused if a parameter would pass for the tenant. The rule sees only those that the text names."""
-    if not (policy._scopes and report.tree and parameters):
+    if not (policy.scopes and report.tree and parameters):
         return report
     taken = [name for name in parameters if is_reserved(name) and name not in report.parameters]
     return refused(report, [reserved(report.tree.query, name) for name in taken]) if taken else report
@@ -35,7 +35,7 @@ def rewrite_for_access(
     """The report on the rewritten text. Raises `QueryRejected` with the report on the caller's."""
     assert report.tree
     exclusions = []
-    if policy._hides and (uses := index_uses(report.tree)):
+    if policy.hides_data and (uses := index_uses(report.tree)):
         # Asked each time, since an index can be made anew under its old name.
         known = {row["name"]: row for row in (yield Request(_INDEXES, {}, policy.timeout)).rows}
         secrets = Secrets(policy, schema, True)

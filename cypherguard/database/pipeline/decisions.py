@@ -77,7 +77,7 @@ class Pipeline:
 
     @property
     def has_access_rules(self) -> bool:
-        return self.tenancy.applied(self.policy)._restricts
+        return self.tenancy.applied(self.policy).has_access_rules
 
     @property
     def may_write(self) -> bool:
@@ -159,7 +159,7 @@ class Pipeline:
     ) -> Steps[tuple[Assessment, str, Parameters]]:
         """The verdict on the caller's text, and the text and the parameters that were planned for it."""
         policy, running = self.tenancy.applied(self.policy), report
-        if policy._restricts:
+        if policy.has_access_rules:
             parameters = {**parameters, **self.tenancy.parameters(self.policy)}
             try:
                 running = yield from rewrite_for_access(report, schema, policy, parameters)

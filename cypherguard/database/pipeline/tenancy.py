@@ -37,10 +37,12 @@ class Tenancy(NamedTuple):
             raise ValueError("A tenant was given, but the policy has no scope, so queries would see every tenant.")
 
     def applied(self, policy: Policy) -> Policy:
-        return guarded(policy, tuple(scope for scope, _ in self.pins)) if self.pins or policy._restricts else policy
+        return (
+            guarded(policy, tuple(scope for scope, _ in self.pins)) if self.pins or policy.has_access_rules else policy
+        )
 
     def parameters(self, policy: Policy) -> dict[str, Tenant]:
         """The values of the scopes, by the names that rewritten text gives them."""
         self.require(policy)
         values = [*([] if self.tenant is None else [self.tenant]), *(value for _, value in self.pins)]
-        return dict(zip(self.applied(policy)._scopes, values, strict=True))
+        return dict(zip(self.applied(policy).scopes, values, strict=True))

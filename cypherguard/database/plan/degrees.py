@@ -50,10 +50,10 @@ _NO_BOUNDS = Bounds()
 def bounds_of(anchor: Anchor, policy: Policy, parameters: Mapping[str, Any]) -> Bounds:
     node = n.Variable("n")
     hiding = {owner for owner, keys in policy.hidden_properties.items() if anchor.key in keys}
-    if any(scope.property == anchor.key for scope in policy._scopes.values()):
+    if any(scope.property == anchor.key for scope in policy.scopes.values()):
         hiding = set()  # the rewrite's own test
     tests = in_scopes(node, policy) + lacking(node, hiding.union(policy.hidden_labels))
-    return Bounds([test.to_cypher() for test in tests], {name: parameters[name] for name in policy._scopes})
+    return Bounds([test.to_cypher() for test in tests], {name: parameters[name] for name in policy.scopes})
 
 
 def sample_fanouts(types: Types, timeout: float) -> Steps[dict[Direction, Fanout]]:

@@ -108,7 +108,7 @@ def _is_forbidden(operator: Plan, policy: Policy) -> bool:
 
 def _named(operator: Plan, policy: Policy) -> str:
     """Under access rules, the details are those of the rewritten text, which names what is hidden."""
-    text = "" if policy._restricts else " ".join(operator.details.split())
+    text = "" if policy.has_access_rules else " ".join(operator.details.split())
     return f"{operator.operator} [{text if len(text) <= 80 else text[:79] + '…'}]" if text else operator.operator
 
 

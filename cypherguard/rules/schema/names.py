@@ -69,7 +69,7 @@ def _unknown_property(use: PropertyUse, is_node: bool, owners: Names, inference:
 def _report(
     context: Context, syntax: n.Node, code: str, message: str, name: str, known: Collection[str], hint: str
 ) -> None:
-    if context.has_enough(code) or (context.policy._restricts and context._access.accounts_for(syntax)):
+    if context.has_enough(code) or (context.policy.has_access_rules and context._access.accounts_for(syntax)):
         return
     near = near_misses(name, known)
     is_name = isinstance(syntax, n.Label | n.Property | n.PropertySelector | n.MapEntry)

@@ -66,7 +66,7 @@ class EntityQueries:
 
     def get_subgraph(self, args: Any) -> Statement:
         parameters: dict[str, Any] = {}
-        types, other = self._typed(None), f"other:{self._entity}" if self._policy._hides else "other"
+        types, other = self._typed(None), f"other:{self._entity}" if self._policy.hides_data else "other"
         return (
             f"MATCH path = (origin:{self._entity})-[{types}*0..{args.max_hops}]-(e) "
             f"WHERE origin.{self._id} IN {bound(args.entity_ids, parameters)} AND {self._through_entities} "

@@ -105,7 +105,7 @@ class IndexNames:
             self._known = _existing(self._db)
         if index not in self._known:
             call = "create_indexes(db, dimensions=...)" if index.kind == "VECTOR" else "create_indexes(db)"
-            same = ", under a policy that hides the same things" * self._db.policy._hides
+            same = ", under a policy that hides the same things" * self._db.policy.hides_data
             raise ToolError(f"A {index.kind} index for search is missing. The application must call {call}{same}.")
         return self._known[index]
 
