@@ -198,6 +198,30 @@ def test_postgres_reconnects(postgres_dsn):
         assert store.get_chunk("c1")["index"] == 0
 
 
+def test_stores_behind_pgbouncer_keep_their_rows_apart(pgbouncer_dsn):
+    run = uuid.uuid4().hex[:8]
+    with (
+        PostgresRelationalStore(pgbouncer_dsn, schema=f"first_{run}") as first,
+        PostgresRelationalStore(pgbouncer_dsn, schema=f"second_{run}") as second,
+    ):
+        for store, name in ((first, "first"), (second, "second")):
+            store.add_chunks([{"id": "c", "text": f"{name} text"}])
+        for _ in range(8):  # psycopg would prepare a statement after five runs
+            assert [store.get_chunk("c")["text"] for store in (first, second)] == ["first text", "second text"]
+            assert [row["text"] for row in first.search_chunks("text")] == ["first text"]
+
+
+def test_a_store_leaves_nothing_in_a_pooled_session(pgbouncer_dsn):
+    import psycopg
+
+    state = "SELECT current_setting('search_path'), current_setting('statement_timeout'), count(*)"
+    with psycopg.connect(pgbouncer_dsn, autocommit=True) as other:
+        before = other.execute(f"{state} FROM pg_prepared_statements").fetchone()
+        with PostgresRelationalStore(pgbouncer_dsn, schema=f"pooled_{uuid.uuid4().hex[:8]}", timeout=7) as store:
+            store.add_chunks(CHUNKS)
+            assert other.execute(f"{state} FROM pg_prepared_statements").fetchone() == before
+
+
 @pytest.mark.parametrize(
     ("store_class", "address", "package"),
     [

@@ -16,6 +16,8 @@ from cypherguard.tools.stores.sql import SqlStore, columns
 if TYPE_CHECKING:
     import psycopg
 
+# `true` makes a setting last for one transaction.
+_SETTINGS = "SELECT set_config('search_path', quote_ident(%s), true), set_config('statement_timeout', %s, true)"
 # The C collation sorts by code point, as the other engines do.
 _TABLES = f"""
 CREATE TABLE documents (
@@ -41,7 +43,10 @@ FROM terms JOIN chunks ON lexemes @@ term GROUP BY id ORDER BY score DESC, id LI
 
 
 class PostgresRelationalStore(SqlStore):
-    """A store in a schema of its own, which is created if need be. `dsn` is a libpq URI or connection string."""
+    """A store in a schema of its own, which is created if need be. `dsn` is a libpq URI or connection string.
+
+    It keeps no state in the session, since a pooler such as PgBouncer gives each transaction whichever one is free.
+    """
 
     _PLACEHOLDER = "%s"
     _POSITION = "strpos"
@@ -53,7 +58,7 @@ class PostgresRelationalStore(SqlStore):
         with needs_extra("postgres"):
             from psycopg.sql import SQL, Identifier
         try:
-            with self._connected() as connection, connection.transaction():
+            with self._transaction() as connection:
                 connection.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [schema])
                 if not connection.execute("SELECT 1 WHERE to_regclass('cypherguard_format') IS NOT NULL").rowcount:
                     # IF NOT EXISTS would demand the right to create schemas even where this one exists.
@@ -71,42 +76,44 @@ class PostgresRelationalStore(SqlStore):
                 self._connection.close()
 
     @contextmanager
-    def _connected(self) -> Iterator[psycopg.Connection[Row]]:
+    def _transaction(self) -> Iterator[psycopg.Connection[Row]]:
         import psycopg
 
         with self._lock:
             try:
                 if self._connection is None or self._connection.closed:
                     self._connection = self._connect()
-                yield self._connection
+                with self._connection.transaction():
+                    self._connection.execute(_SETTINGS, [self._schema, str(math.ceil(self._timeout * 1000))])
+                    yield self._connection
             except psycopg.Error as error:
                 raise StoreError(f"PostgreSQL: {str(error).strip()}") from error
 
     def _connect(self) -> psycopg.Connection[Row]:
         import psycopg
         from psycopg.rows import dict_row
-        from psycopg.sql import SQL, Identifier
 
         try:
             psycopg.conninfo.conninfo_to_dict(self._dsn)
         except psycopg.Error:
             # libpq's own message quotes the string, password and all.
             raise StoreError("PostgreSQL: dsn is neither a postgresql:// URI nor key=value pairs") from None
-        seconds, milliseconds = math.ceil(self._timeout), math.ceil(self._timeout * 1000)
-        connection = psycopg.connect(
-            self._dsn, autocommit=True, row_factory=dict_row, connect_timeout=seconds, client_encoding="utf8"
+        return psycopg.connect(
+            self._dsn,
+            autocommit=True,
+            prepare_threshold=None,
+            row_factory=dict_row,
+            connect_timeout=math.ceil(self._timeout),
+            client_encoding="utf8",
         )
-        settings = SQL("SET search_path = {}; SET statement_timeout = {}")
-        connection.execute(settings.format(Identifier(self._schema), milliseconds))
-        return connection
 
     def _search(self, terms: Sequence[str], top_k: int) -> list[Row]:
         return self._rows(_SEARCH, [list(terms), top_k])
 
     def _rows(self, statement: str, values: Sequence[Any]) -> list[Row]:
-        with self._connected() as connection:
+        with self._transaction() as connection:
             return connection.execute(statement, values).fetchall()
 
     def _repeat(self, statement: str, rows: Sequence[Sequence[Any]]) -> None:
-        with self._connected() as connection, connection.transaction(), connection.cursor() as cursor:
+        with self._transaction() as connection, connection.cursor() as cursor:
             cursor.executemany(statement, rows)
