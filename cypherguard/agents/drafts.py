@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pydantic import BaseModel, Field
 
-from cypherguard.agents.client import Reply
+from cypherguard.agents.replies import Reply
 from cypherguard.gate import extract_cypher
 from cypherguard.tools import ToolError
 from cypherguard.tools.arguments import validated

@@ -3,22 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
-from cypherguard.agents.client import Message, ModelClient, ModelError, ToolCall
+from cypherguard.agents.client import ModelClient
+from cypherguard.agents.replies import LoopResult, ModelError, ToolCall
 from cypherguard.tools import Tool, Toolbox, ToolResult
-
-
-@dataclass
-class LoopResult:
-    """How a run ended. `messages` is the whole conversation, with every call answered, so it can be continued."""
-
-    messages: list[Message]
-    text: str = ""
-    results: list[ToolResult] = field(default_factory=list)
-    rounds: int = 0
-    stop_reason: Literal["stop", "length", "refusal", "max_tool_rounds", "error"] = "max_tool_rounds"
 
 
 def run_tool_loop(

@@ -6,18 +6,20 @@ import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
-from cypherguard.agents.client import Finish, Message, ModelClient, ModelError, Reply, reply, specs_for
+from cypherguard.agents.client import ModelClient, specs_for
+from cypherguard.agents.replies import Finish, Message, ModelError, Reply, model_errors, reply
 from cypherguard.tools import Tool, ToolResult
 from cypherguard.tools.extras import needs_extra
 from cypherguard.tools.specs import Spec
 
-_ENDINGS: dict[str | None, Finish] = {"length": "length", "max_output_tokens": "length", "content_filter": "refusal"}
+_ENDINGS: dict[str | None, Finish] = {"length": "length", "content_filter": "refusal"}
 
 
 class OpenAIClient(ModelClient):
     """Chat Completions, or the Responses API. `base_url` reaches any compatible server, such as llama.cpp's.
 
-    `strict` sends `Tool` objects in strict mode. `options`, such as `max_retries` and `timeout`, go to `openai.OpenAI`.
+    `strict` sends `Tool` objects in strict mode. `request_options`, such as `temperature`, go into every request.
+    `options`, such as `max_retries` and `timeout`, go to `openai.OpenAI`.
     """
 
     def __init__(
@@ -29,6 +31,7 @@ class OpenAIClient(ModelClient):
         api: Literal["chat", "responses"] = "chat",
         max_tokens: int | None = None,
         strict: bool = False,
+        request_options: Mapping[str, Any] | None = None,
         **options: Any,
     ) -> None:
         with needs_extra("openai"):
@@ -38,6 +41,7 @@ class OpenAIClient(ModelClient):
         self.model, self._api, self._strict = model, api, strict
         limit = "max_completion_tokens" if api == "chat" else "max_output_tokens"
         self._defaults: dict[str, Any] = {"model": model} | ({} if max_tokens is None else {limit: max_tokens})
+        self._defaults |= request_options or {}
         try:
             self._sdk = openai.OpenAI(api_key=api_key, base_url=base_url, **options)
         except openai.OpenAIError as error:
@@ -48,17 +52,13 @@ class OpenAIClient(ModelClient):
     ) -> Reply:
         import openai
 
-        request: dict[str, Any]
-        try:
-            if self._api == "chat":
-                request = self._defaults | specs_for(tools, "openai", self._strict) | {"messages": messages} | options
+        chat = self._api == "chat"
+        specs = specs_for(tools, "openai" if chat else "openai-responses", self._strict)
+        request: dict[str, Any] = {**self._defaults, **specs, "messages" if chat else "input": messages, **options}
+        with model_errors(self.model, openai.OpenAIError):
+            if chat:
                 return _from_chat(self._sdk.chat.completions.create(**request))
-            request = (
-                self._defaults | specs_for(tools, "openai-responses", self._strict) | {"input": messages} | options
-            )
             return _from_responses(self._sdk.responses.create(**request))
-        except (openai.OpenAIError, ValueError) as error:  # the second is a body that is not JSON
-            raise ModelError(f"{self.model}: {error}", getattr(error, "status_code", None)) from error
 
     def tool_messages(self, results: Sequence[tuple[str, ToolResult]]) -> list[Message]:
         if self._api == "chat":
@@ -70,6 +70,9 @@ class OpenAIClient(ModelClient):
         if self._api == "chat":
             return {"response_format": {"type": "json_schema", "json_schema": shape}}
         return {"text": {"format": {"type": "json_schema", **shape}}}
+
+    def zero_temperature_options(self) -> dict[str, Any]:
+        return {} if "temperature" in self._defaults else {"temperature": 0}
 
     def close(self) -> None:
         self._sdk.close()
@@ -93,12 +96,15 @@ def _from_chat(completion: Any) -> Reply:
 
 
 def _from_responses(response: Any) -> Reply:
-    if getattr(response, "output", None) is None or response.error:
+    if not isinstance(getattr(response, "output", None), list) or response.error:
         raise ModelError(f"the response failed: {str(getattr(response, 'error', None) or response)[:200]}")
+    if response.status not in ("completed", "incomplete", None):
+        raise ModelError(f"the response did not finish: its status is {str(response.status)[:200]}")
     turn = [item.to_dict(exclude_none=True, warnings=False) for item in response.output]
     calls = [(item["call_id"], item["name"], item.get("arguments")) for item in turn if item["type"] == "function_call"]
     parts = [part for item in turn if item["type"] == "message" for part in item["content"]]
     refusal = "".join(part.get("refusal", "") for part in parts)
     details = response.incomplete_details
-    ended = "refusal" if refusal else _ENDINGS.get(details and details.reason, "stop")
+    cut_off = details or response.status == "incomplete" or any(item.get("status") == "incomplete" for item in turn)
+    ended = "refusal" if refusal else _ENDINGS.get(details and details.reason, "length" if cut_off else "stop")
     return reply(response.output_text or refusal, calls, ended, turn)

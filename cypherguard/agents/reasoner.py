@@ -5,7 +5,8 @@ from __future__ import annotations
 from itertools import chain, zip_longest
 from typing import Any
 
-from cypherguard.agents.client import ModelClient, ModelError
+from cypherguard.agents.client import ModelClient
+from cypherguard.agents.replies import ModelError
 from cypherguard.agents.retriever import Evidence
 from cypherguard.tools.toolbox import as_json
 

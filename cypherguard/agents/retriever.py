@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cypherguard.agents.client import ModelClient
-from cypherguard.agents.loop import LoopResult, run_tool_loop
+from cypherguard.agents.loop import run_tool_loop
+from cypherguard.agents.replies import LoopResult
 from cypherguard.database import Neo4jDatabase
 from cypherguard.policy import Policy
 from cypherguard.policy.guarded import ACCESS_FIELDS

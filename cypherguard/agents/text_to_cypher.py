@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from cypherguard.agents.briefing import for_model, rules_of, visible_schema
-from cypherguard.agents.client import Message, ModelClient, ModelError, Reply
+from cypherguard.agents.client import ModelClient
 from cypherguard.agents.drafts import DRAFT_SCHEMA, CypherDraft, UnreadableDraft, read_draft
+from cypherguard.agents.replies import Message, ModelError, Reply
 from cypherguard.agents.templates import Templates, mismatch
 from cypherguard.database import QueryFailed, QueryTimeout, ResultTooLarge
 from cypherguard.diagnostics import apply_fixes
@@ -55,6 +56,7 @@ class TextToCypher:
         templates: Iterable[str] | None = None,
     ) -> None:
         self._db, self._client, self._instructions, self._fix = for_model(db), client, instructions, fix
+        self._takes_temperature = True
         self._templates = None if templates is None else Templates(templates)
         if self._templates and fix:
             raise ValueError("fix cannot be used with templates, which run as they were reviewed")
@@ -110,7 +112,16 @@ class TextToCypher:
         return [{"role": "system", "content": system}, {"role": "user", "content": question}]
 
     def _reply(self, messages: list[Message]) -> Reply:
-        return self._client.complete_with_tools(messages, **self._client.json_options("CypherDraft", DRAFT_SCHEMA))
+        options = self._client.json_options("CypherDraft", DRAFT_SCHEMA)
+        if self._takes_temperature and (zero := self._client.zero_temperature_options()):
+            try:
+                return self._client.complete_with_tools(messages, **options | zero)
+            except ModelError as error:
+                # Reasoning models refuse any temperature, and only the refusal tells which models those are.
+                if error.status not in (400, 422) or "temperature" not in str(error).lower():
+                    raise
+                self._takes_temperature = False
+        return self._client.complete_with_tools(messages, **options)
 
     def _run(self, db: Neo4jDatabase, attempt: str, cypher: str) -> dict[str, Any]:
         if self._templates:

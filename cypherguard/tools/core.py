@@ -18,7 +18,7 @@ from cypherguard.syntax import nodes
 from cypherguard.tools.arguments import parsed, row_cap
 from cypherguard.tools.errors import ToolError
 from cypherguard.tools.json_schema import Schema, schema_of, strict_schema
-from cypherguard.tools.specs import Spec, SpecFormat, shaped
+from cypherguard.tools.specs import Spec, SpecFormat, shaped, within_strict_limits
 
 Statement = tuple[str, dict[str, Any]]
 Rows = list[dict[str, Any]]
@@ -70,8 +70,9 @@ class Tool:
     def spec(self, format: SpecFormat = "openai", *, strict: bool = False) -> Spec:
         """The tool as "openai" (chat), "openai-responses", "anthropic" or "mcp" describes one."""
         schema = copy.deepcopy(self._schema)
-        schema = strict_schema(schema) if strict else schema
-        return shaped(format, self.name, self.description, schema, strict=strict, writes=self.writes)
+        schema = strict_schema(schema, keep_optional=format == "anthropic") if strict else schema
+        spec = shaped(format, self.name, self.description, schema, strict=strict, writes=self.writes)
+        return within_strict_limits([spec])[0]
 
     def to_cypher(self, arguments: Arguments) -> Statement:
         """The query for a call, without running it. Raises `ToolError` or `QueryRejected`."""

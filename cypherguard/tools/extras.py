@@ -9,4 +9,4 @@ def needs_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        raise ImportError(f"{error}. Install it with: pip install 'cypherguard[{extra}]'") from error
+        raise ImportError(f"{error}. In your clone of cypherguard, run: pip install '.[{extra}]'") from error

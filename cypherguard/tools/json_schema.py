@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pydantic import BaseModel
@@ -63,8 +63,11 @@ def _variants(schema: Schema) -> list[Schema]:
     return [leaf for variant in schema["anyOf"] for leaf in _variants(variant)] if "anyOf" in schema else [schema]
 
 
-def strict_schema(schema: Schema) -> Schema:
-    """The subset that strict mode takes: every member is required or null, and a free-form object is JSON text."""
+def strict_schema(schema: Schema, *, keep_optional: bool = False) -> Schema:
+    """The subset that strict mode takes, in which a free-form object is JSON text.
+
+    OpenAI wants every member required, so an optional one may be null. Anthropic takes optional members as they are.
+    """
     notes = [schema["description"]] if "description" in schema else []
     if _is_free_form(schema):
         return {"type": "string", "description": " ".join([*notes, "A JSON object, written as text."])}
@@ -74,15 +77,25 @@ def strict_schema(schema: Schema) -> Schema:
     if not strict.keys() & {"type", "anyOf", "enum"}:
         strict |= SCALAR
     if "anyOf" in strict:
-        strict["anyOf"] = [strict_schema(variant) for variant in strict["anyOf"]]
+        strict["anyOf"] = [strict_schema(variant, keep_optional=keep_optional) for variant in strict["anyOf"]]
     if strict.get("type") == "array":
-        strict["items"] = strict_schema(strict.get("items", {}))
+        strict["items"] = strict_schema(strict.get("items", {}), keep_optional=keep_optional)
     if "properties" in strict:
-        required = schema.get("required", ())
-        members = {key: strict_schema(member) for key, member in strict["properties"].items()}
-        strict["properties"] = {key: m if key in required else _nullable(m) for key, m in members.items()}
-        strict |= {"required": list(members), "additionalProperties": False}
+        required = list(schema.get("required", ()))
+        members = {key: strict_schema(m, keep_optional=keep_optional) for key, m in strict["properties"].items()}
+        if not keep_optional:
+            members, required = {key: m if key in required else _nullable(m) for key, m in members.items()}, [*members]
+        strict |= {"properties": members, "required": required, "additionalProperties": False}
     return strict
+
+
+def subschemas(schema: Schema) -> Iterator[Schema]:
+    """`schema`, and the schemas of its members, items and alternatives at any depth."""
+    yield schema
+    definitions = schema.get("$defs", {}).values()
+    for part in (*schema.get("properties", {}).values(), *schema.get("anyOf", ()), schema.get("items"), *definitions):
+        if isinstance(part, dict):
+            yield from subschemas(part)
 
 
 def _nullable(schema: Schema) -> Schema:

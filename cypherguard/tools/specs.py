@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any, Literal, get_args
+
+from cypherguard.tools.json_schema import subschemas
 
 SpecFormat = Literal["openai", "openai-responses", "anthropic", "mcp"]
 Spec = dict[str, Any]
+
+# What Anthropic accepts among all the strict tools of one request.
+_ANTHROPIC_LIMITS = Counter(tools=20, optional=24, unions=16)
 
 
 def shaped(format: SpecFormat, name: str, description: str, schema: Spec, *, strict: bool, writes: bool) -> Spec:
@@ -32,3 +39,20 @@ def converted(spec: Spec, format: SpecFormat) -> Spec:
     schema = function.get("parameters", {"type": "object", "properties": {}})
     description, strict = function.get("description", ""), bool(function.get("strict"))
     return shaped(format, function["name"], description, schema, strict=strict, writes=True)
+
+
+def within_strict_limits(specs: Iterable[Spec]) -> list[Spec]:
+    """The specs of one request, without `strict` on each Anthropic spec that would take the request past a limit."""
+    fitting: list[Spec] = []
+    used: Counter[str] = Counter()
+    for spec in specs:
+        if spec.get("strict") and "input_schema" in spec:
+            parts = list(subschemas(spec["input_schema"]))
+            optional = sum(len(part.get("properties", {}).keys() - part.get("required", ())) for part in parts)
+            unions = sum("anyOf" in part or isinstance(part.get("type"), list) for part in parts)
+            if (total := used + Counter(tools=1, optional=optional, unions=unions)) <= _ANTHROPIC_LIMITS:
+                used = total
+            else:
+                spec = {key: value for key, value in spec.items() if key != "strict"}
+        fitting.append(spec)
+    return fitting

@@ -16,7 +16,7 @@ from cypherguard.database import DatabaseError
 from cypherguard.gate import QueryRejected
 from cypherguard.tools.core import Arguments, Outcome, Tool
 from cypherguard.tools.errors import StoreError, ToolError
-from cypherguard.tools.specs import Spec, SpecFormat
+from cypherguard.tools.specs import Spec, SpecFormat, within_strict_limits
 
 _log = logging.getLogger("cypherguard.tools")
 
@@ -68,7 +68,7 @@ class Toolbox:
         return box
 
     def specs(self, format: SpecFormat = "openai", *, strict: bool = False) -> list[Spec]:
-        return [tool.spec(format, strict=strict) for tool in self]
+        return within_strict_limits(tool.spec(format, strict=strict) for tool in self)
 
     def answer(self, name: str, arguments: Arguments, db: Any = None) -> ToolResult:
         """Run a call. Whatever goes wrong comes back as text that the model can act on."""

@@ -1,13 +1,15 @@
 """The loop, through the real SDKs, against scripted replies."""
 
+import copy
 import json
+from dataclasses import replace
 
 import pytest
 
 from cypherguard import ExtendedAgentTools
 from cypherguard.agents import ModelError, OpenAIClient, run_tool_loop
 from cypherguard.tools import GRAPH_TOOLS, RELATIONAL_TOOLS, tool
-from tests.servers.model import APIS, Failure, Turn, answers_in, system_in, tools_in
+from tests.servers.model import APIS, BODIES, Failure, Turn, answers_in, system_in, tools_in
 from tests.servers.neo4j import free_port
 from tests.tools.graphs import PEOPLE_SCHEMA
 
@@ -132,6 +134,56 @@ def test_a_reply_of_another_kind_is_a_model_error(model, client):
     with pytest.raises(ModelError):
         run_tool_loop(client, "Go.", [])
     assert "tools" not in model.requests[0]
+
+
+def misshapen(body):
+    """Copies of a reply with a value of another type in one place."""
+    for key, value in body.items() if isinstance(body, dict) else enumerate(body) if isinstance(body, list) else ():
+        for other in (None, 7, ["x"], *misshapen(value)):
+            changed = copy.copy(body)
+            changed[key] = other
+            yield changed
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_a_reply_of_any_wrong_shape_is_read_or_is_a_model_error(model, api):
+    client, refused = model.client(api), 0
+    for body in misshapen(BODIES[api](Turn("Text."), [("call_1", "double", {})])):
+        model.script(body)
+        try:
+            reply = client.complete_with_tools([{"role": "user", "content": "Go."}])
+        except ModelError:
+            refused += 1
+            continue
+        assert isinstance(reply["content"], str), body
+        assert all(isinstance(call["id"], str) and isinstance(call["name"], str) for call in reply["tool_calls"]), body
+    assert refused > 10
+
+
+@pytest.mark.parametrize("details", [None, {"reason": None}, {"reason": "max_messages"}])
+def test_an_incomplete_response_is_cut_off_whatever_its_reason(model, details):
+    body = BODIES["responses"](Turn(), [("call_0", "double", {"n": 1})])
+    model.script(
+        body | {"status": "incomplete", "incomplete_details": details}, "Done.", body | {"status": "cancelled"}
+    )
+    client, ran = model.client("responses"), []
+    assert "cut off" in run_tool_loop(client, "Go.", [double], ran).results[0].text
+    with pytest.raises(ModelError, match="cancelled"):
+        run_tool_loop(client, "Go.", [double], ran)
+    assert ran == []
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_request_options_reach_every_request(model, api):
+    model.script(doubling(1), "Done.")
+    run_tool_loop(model.client(api, request_options={"temperature": 0.3}), "Go.", [double], [])
+    assert [request["temperature"] for request in model.requests] == [0.3, 0.3]
+
+
+def test_anthropic_gets_no_more_strict_tools_than_it_takes(model):
+    model.script("Done.")
+    run_tool_loop(model.client("anthropic", strict=True), "Go.", [replace(double, name=f"t{n}") for n in range(25)])
+    assert ["strict" in spec for spec in model.requests[0]["tools"]] == [True] * 20 + [False] * 5
 
 
 def test_a_server_that_is_down_is_a_model_error(model):

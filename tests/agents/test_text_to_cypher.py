@@ -46,6 +46,21 @@ def test_a_good_draft_gives_rows_in_one_structured_call(model, client, db):
     assert shape["schema"]["additionalProperties"] is False
 
 
+@pytest.mark.parametrize(("api", "sent"), [("chat", 0), ("responses", 0), ("anthropic", None)])
+def test_drafts_are_made_at_temperature_0_unless_the_client_has_its_own(model, db, api, sent):
+    model.script(draft(GOOD), draft(GOOD))
+    TextToCypher(db, model.client(api)).draft_cypher("Who?")
+    TextToCypher(db, model.client(api, request_options={"temperature": 0.4})).draft_cypher("Who?")
+    assert [request.get("temperature") for request in model.requests] == [sent, 0.4]
+
+
+def test_a_model_that_refuses_a_temperature_is_asked_without_one_from_then_on(model, db):
+    model.script(Failure(400, "Unsupported value: 'temperature' does not support 0"), draft(GOOD), draft(GOOD))
+    asker = TextToCypher(db, model.client())
+    assert asker.answer("Who?")["rows"] == asker.answer("Who?")["rows"] == EVERYONE
+    assert ["temperature" in request for request in model.requests] == [True, False, False]
+
+
 def test_draft_cypher_neither_checks_nor_runs(model, client, db):
     model.script(draft(WIPE, "Why not."), "No JSON here.")
     asker = TextToCypher(db, client)

@@ -186,7 +186,7 @@ for name in ("langchain", "graphrag", "pydantic_ai"):
         print(error, file=sys.stderr)
 """
     lines = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr.splitlines()
-    wanted = [f"'cypherguard[{extra}]'" for extra in ("mcp", "langchain", "graphrag", "pydantic-ai")]
+    wanted = [f"'.[{extra}]'" for extra in ("mcp", "langchain", "graphrag", "pydantic-ai")]
     assert [line.split()[-1] for line in lines] == wanted
 
 

@@ -182,3 +182,7 @@ def _anthropic(turn, calls):
         "stop_reason": stop,
         "usage": usage,
     }
+
+
+# What writes the body of a reply, from a turn and its calls with their ids.
+BODIES = {"chat": _chat, "responses": _responses, "anthropic": _anthropic}

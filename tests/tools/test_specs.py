@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import jsonschema
@@ -9,7 +10,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from cypherguard import ExtendedAgentTools, GraphSchema
-from cypherguard.tools import SqliteRelationalStore, Toolbox, chunk_tools
+from cypherguard.tools import SqliteRelationalStore, Toolbox, chunk_tools, entity_tools
 from tests.outside import SHARED, needs_shared
 from tests.tools.calls import CALLS, LOOSE_TOOLS, TOOLS
 
@@ -83,13 +84,41 @@ def test_a_call_in_strict_form_means_the_same(tool):
             assert written is not None and tool.to_cypher(written) == tool.to_cypher(arguments)
 
 
+def anthropic_load(specs):
+    """How many strict tools there are, and how many optional and union-typed parameters they have."""
+    counts = [sum("strict" in spec for spec in specs), 0, 0]
+
+    def count(part):
+        if part.get("type") == "object":
+            counts[1] += len(set(part["properties"]) - set(part["required"]))
+        counts[2] += "anyOf" in part
+        return part
+
+    json.loads(json.dumps([spec["input_schema"] for spec in specs if "strict" in spec]), object_hook=count)
+    return counts
+
+
+def test_strict_specs_for_anthropic_keep_optional_members_optional():
+    specs = entity_tools().specs("anthropic", strict=True)
+    assert all(spec["strict"] for spec in specs) and '"null"' not in json.dumps(specs)
+    assert specs[0]["input_schema"]["required"] == ["label"]
+    assert specs[0]["input_schema"]["additionalProperties"] is False
+
+
+@pytest.mark.parametrize("toolbox", [entity_tools(), ALL, Toolbox(replace(TOOLS[-1], name=f"t{n}") for n in range(30))])
+def test_strict_specs_for_anthropic_fit_its_limits(toolbox):
+    specs = toolbox.specs("anthropic", strict=True)
+    tools, optional, unions = anthropic_load(specs)
+    assert len(specs) == len(list(toolbox)) and 7 <= tools <= 20 and optional <= 24 and unions <= 16
+
+
 @needs_shared
 def test_tools_for_real_schemas():
     for path in (SHARED / "corpus" / "schemas").glob("*.json"):
         schema = GraphSchema.load(path)
         tools = ExtendedAgentTools(schema)
-        for spec in tools.all_tool_specs("anthropic", strict=True):
-            assert_strict(spec["input_schema"])
+        for spec in tools.all_tool_specs(strict=True):
+            assert_strict(spec["function"]["parameters"])
         for label, owned in schema.node_properties.items():
             for key in owned:
                 assert tools.handle_tool_call("search_nodes", {"label": label, "order_by": key})[0].endswith("LIMIT 25")

@@ -28,6 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--provider", choices=["openai", "anthropic"], default="openai", help="whose API to speak; default: openai")
     add("--base-url", metavar="URL", help="a compatible server, such as llama.cpp's http://127.0.0.1:8080/v1")
     add("--max-tokens", type=int, default=4096, metavar="N", help="the limit of one reply; default: 4096")
+    add("--temperature", type=float, metavar="T", help="default: 0, where the model takes one")
     add("--fix", action="store_true", help="try the gate's own fixes before asking the model for a repair")
     add("--templates", metavar="FILE", type=Path, help="run only the queries of this script")
     add("--format", choices=["table", "json"], default="table", help="default: table")
@@ -60,7 +61,8 @@ def _client(args: argparse.Namespace) -> ModelClient:
     local = args.base_url or os.environ.get(f"{variable}_BASE_URL")
     key = os.environ.get(f"{variable}_API_KEY") or ("none" if local else None)
     kind = OpenAIClient if args.provider == "openai" else AnthropicClient
-    return kind(key, model=args.model, base_url=args.base_url, max_tokens=args.max_tokens)
+    options = {} if args.temperature is None else {"temperature": args.temperature}
+    return kind(key, model=args.model, base_url=args.base_url, max_tokens=args.max_tokens, request_options=options)
 
 
 def _templates(path: Path) -> list[str]:
