@@ -92,6 +92,9 @@ class _Session(_Wrapper):
     close = _forwarded("close")
     closed = _forwarded("closed")
     last_bookmarks = _forwarded("last_bookmarks")
+    # Driver 5 still has these older names.
+    last_bookmark = _forwarded("last_bookmark")
+    read_transaction, write_transaction = execute_read, execute_write
 
     def _execute(self, writer: bool, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         def work(transaction: Transaction) -> Calls[Any]:

@@ -8,10 +8,14 @@ from collections.abc import Mapping
 from typing import Any
 from uuid import UUID
 
+import neo4j
 from neo4j.graph import Node, Path, Relationship
 from neo4j.spatial import Point
 from neo4j.time import Date, DateTime, Duration, Time
-from neo4j.vector import Vector
+
+IS_DRIVER_5 = neo4j.__version__.startswith("5.")
+if not IS_DRIVER_5:
+    import neo4j.vector
 
 
 def to_json_value(value: object) -> Any:
@@ -45,12 +49,12 @@ def to_json_value(value: object) -> Any:
             return {"srid": value.srid, **dict(zip("xyz", map(to_json_value, value), strict=False))}
         case list() | tuple():  # after records, durations and points, which are tuples too
             return [to_json_value(item) for item in value]
-        case Vector():
-            return {"dtype": value.dtype.value, "vector": to_json_value(value.to_native())}
         case bytes() | bytearray():
             return {"base64": base64.b64encode(value).decode("ascii")}
         case UUID():
             return str(value)
+    if not IS_DRIVER_5 and isinstance(value, neo4j.vector.Vector):
+        return {"dtype": value.dtype.value, "vector": to_json_value(value.to_native())}
     # The server sends a placeholder for a type that is newer than the driver.
     return {"unsupported": getattr(value, "name", type(value).__name__)}
 
