@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-import threading
 import time
 from collections import OrderedDict
 from collections.abc import Hashable
 from typing import Generic, TypeVar
 
+from cypherguard.database.forking import fork_safe_lock
+
 T = TypeVar("T")
+
+_lock = fork_safe_lock()
 
 
 class ExpiringCache(Generic[T]):
@@ -17,10 +20,9 @@ class ExpiringCache(Generic[T]):
     def __init__(self, lifetime: float, size: int = 1024) -> None:
         self._lifetime, self._size = lifetime, size
         self._entries: OrderedDict[Hashable, tuple[float, T]] = OrderedDict()
-        self._lock = threading.Lock()
 
     def get(self, key: Hashable) -> T | None:
-        with self._lock:
+        with _lock:
             entry = self._entries.get(key)
             if entry is None or entry[0] <= time.monotonic():
                 return None
@@ -28,7 +30,7 @@ class ExpiringCache(Generic[T]):
             return entry[1]
 
     def put(self, key: Hashable, value: T) -> T:
-        with self._lock:
+        with _lock:
             self._entries[key] = time.monotonic() + self._lifetime, value
             self._entries.move_to_end(key)
             if len(self._entries) > self._size:
@@ -36,5 +38,5 @@ class ExpiringCache(Generic[T]):
         return value
 
     def clear(self) -> None:
-        with self._lock:
+        with _lock:
             self._entries.clear()

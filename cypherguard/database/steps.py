@@ -20,6 +20,14 @@ T = TypeVar("T")
 Access = Literal["read", "write", "batched", "dry-run"]
 
 
+class Target(NamedTuple):
+    """Which database a query goes to, and as which user."""
+
+    database: str | None = None
+    login: int | None = None  # a hash of the credentials, if they are not the driver's own
+    impersonated_user: str | None = None
+
+
 class Cap(NamedTuple):
     """How much of a result may be read, and whether more is an error or is cut off."""
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import traceback
 
 import neo4j
 import pytest
@@ -11,6 +12,8 @@ from cypherguard.cli.main import main
 from cypherguard.database import QueryFailed
 from cypherguard.policy import Scope
 from tests.access.world import HIDDEN, SCHEMA, SCOPE, roomy
+from tests.integrations.test_mcp import in_process, talk
+from tests.weights import needs
 
 NAMES = "MATCH (p:Person) RETURN p.name AS name ORDER BY name"
 WHOLE = "MATCH q = (p:Person {name: 'Bob'})-[r:KNOWS]->(:Person) RETURN p, {deep: [[r, q]]} AS nested"
@@ -165,9 +168,79 @@ def test_no_error_quotes_a_value(connect, office):
     failing = "MATCH (p:Person) RETURN date(p.name)"
     driver = guard(office.driver, policy=roomy(scope=SCOPE), tenant="b")
     for run in (connect(scope=SCOPE).for_tenant("b").execute, driver.execute_query):
-        with pytest.raises(QueryFailed, match="failed on a value") as failure:
+        with pytest.raises(QueryFailed, match="withhold the details") as failure:
             run(failing)
         assert "Eve" not in str(failure.value)
+
+
+REWRITE = ("Case", "REPORTED", "salary", "__tenant")
+
+
+@pytest.mark.parametrize("hints", ["USING INDEX p:Person(tenant) USING SCAN p:Person", "USING INDEX p:Person(born)"])
+def test_a_planner_error_does_not_quote_the_rewritten_query(connect, office, hints):
+    db = connect(hidden_labels={"Case"})
+    query = f"MATCH (p:Person {{tenant: 'a'}}) {hints} RETURN p.name"
+    for run in (db.execute, guard(office.driver, policy=db.policy).execute_query):
+        with pytest.raises((QueryFailed, QueryRejected), match="withhold the details") as failure:
+            run(query)
+        assert "Case" not in "".join(traceback.format_exception(failure.value))
+
+
+def test_nor_does_it_over_mcp(connect):
+    needs("mcp")
+    query = "MATCH (p:Person {tenant: 'a'}) USING INDEX p:Person(tenant) USING SCAN p:Person RETURN p.name"
+    calls = [(tool, {"query": query}) for tool in ("read_neo4j_cypher", "explain_cypher")]
+    for result in talk(in_process(connect(hidden_labels={"Case"})), *calls)[1:]:
+        assert ("withhold the details" in str(result), "Case" in str(result)) == (True, False)
+
+
+@pytest.mark.parametrize("mode", ["", "EXPLAIN "])
+def test_a_summary_and_a_plan_show_nothing_of_the_rewritten_query(connect, office, mode):
+    db = connect(scope=SCOPE, **HIDDEN).for_tenant("a")
+    query = f"{mode}MATCH (a:Person), (b:Company) RETURN id(a), $x"  # draws two notifications
+    with neo4j.GraphDatabase.driver(office.uri, auth=(office.user, office.password)) as driver:
+        summary = guard(driver, policy=db.policy, tenant="a").execute_query(query, x=1).summary
+    assert (summary.query, summary.parameters, summary.query_type) == (query, {"x": 1}, "r")
+    assert not [status for status in summary.gql_status_objects if status.is_notification]
+    plan = db.assess(query, {"x": 1}).plan
+    assert "ProduceResults" in plan.cost.operators
+    assert not [name for name in REWRITE if name in f"{vars(summary)} {plan.to_json()}"]
+
+
+def test_a_failed_write_quotes_no_stored_value(office):
+    office.run("CREATE CONSTRAINT one_name FOR (c:Country) REQUIRE c.name IS UNIQUE")
+    policy = roomy(read_only=False, hidden_labels={"Case"})
+    try:
+        for run in (
+            Neo4jDatabase(driver=office.driver, policy=policy).execute,
+            guard(office.driver, None, policy).execute_query,
+        ):
+            with pytest.raises(QueryFailed, match="ConstraintValidationFailed") as failure:
+                run("CREATE (:Country {name: 'Nor' + 'way'})")
+            assert "Norway" not in "".join(traceback.format_exception(failure.value))
+    finally:
+        office.run("DROP CONSTRAINT one_name")
+
+
+@pytest.mark.parametrize("schema", [SCHEMA, "live"])
+def test_the_operator_alone_is_warned_of_a_misspelt_name(connect, caplog, schema):
+    db = connect(schema, hidden_labels={"Cases"})
+    assert db.execute(NAMES) == db.with_options(schema=db.load_schema()).execute(NAMES)
+    assert [record.levelname for record in caplog.records if "Did you mean `Case`?" in record.message] == ["WARNING"]
+    assert not db.explain(NAMES).diagnostics
+    caplog.clear()
+    db = connect(schema, hidden_labels={"Case"})
+    db.with_options(schema=db.load_schema()).execute(NAMES)
+    assert not caplog.records
+
+
+def test_doctor_reports_a_misspelt_name(office, tmp_path, monkeypatch, capsys):
+    (tmp_path / "cypherguard.toml").write_text('[policy]\nhidden_properties = { Person = ["salry"] }\n')
+    monkeypatch.chdir(tmp_path)
+    for name, value in office.environment.items():
+        monkeypatch.setenv(name, value)
+    assert main(["doctor"]) == 0
+    assert "Did you mean `salary`?" in capsys.readouterr().out
 
 
 def test_a_plan_finding_names_nothing_hidden_and_lies_in_the_callers_text(office):

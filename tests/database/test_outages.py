@@ -9,6 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
+import neo4j
 import pytest
 
 from cypherguard import Policy, guard
@@ -40,10 +41,28 @@ def test_a_wrong_password_has_its_own_error_and_is_shown_nowhere(server, connect
     assert "hunter2" not in f"{failure.value!r} {failure.value.__cause__!r} {vars(db)} {logged}"
 
 
+def test_users_with_the_same_roles_share_one_schema_scan(server, monkeypatch):
+    scans, run = [], neo4j.Session.run
+
+    def watched(session, query, *rest, **options):
+        scans.extend([query] if "db.labels" in str(query) else [])
+        return run(session, query, *rest, **options)
+
+    monkeypatch.setattr(neo4j.Session, "run", watched)
+    guarded = guard(server.driver, schema="live")
+    for user in ("ann", "bob"):
+        server.run(f"CREATE USER {user} SET PASSWORD 'long enough' CHANGE NOT REQUIRED")
+        assert guarded.execute_query(ONE, auth_=(user, "long enough")).records
+    assert len(scans) == 1
+    with pytest.raises(neo4j.exceptions.AuthError):  # and not a refusal, whose hint would show the schema
+        guarded.execute_query("MATCH (n:Absent) RETURN n LIMIT 1", auth_=("ann", "wrong"))
+
+
 def test_a_query_that_runs_out_of_memory_is_not_repeated(server, connect, caplog):
     hungry = "UNWIND range(1, 10000000) AS i WITH collect(toString(i)) AS texts RETURN texts[0]"
-    with pytest.raises(QueryFailed, match="out of memory"):
+    with pytest.raises(QueryFailed, match="out of memory") as failure:
         connect(server, **LAX).execute(hungry)
+    assert not failure.value.retryable
     with pytest.raises(QueryFailed, match="out of memory"):
         guard(server.driver, policy=Policy(**LAX)).execute_query(hungry)
     assert "retried" not in caplog.text

@@ -4,9 +4,10 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import neo4j
 import pytest
 
-from cypherguard import QueryRejected
+from cypherguard import QueryRejected, guard
 from cypherguard.cli.main import main
 from cypherguard.database import QueryFailed, QueryLog
 
@@ -49,6 +50,45 @@ def test_every_outcome_is_logged_without_parameter_values(people, connect, log):
 def test_parameter_values_are_logged_when_asked_for(people, connect, log):
     connect(people, {"log": QueryLog(log, parameters=True)}).execute(NAME, {"name": "Zoë"})
     assert entries(log)[0]["parameters"] == {"name": "Zoë"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "CREATE USER u SET PASSWORD 'hunter2' oops",
+        "CREATE USER u SET \\u0050ASSWORD 'hunter2'",
+        "create  user u identified by 'hunter2'",
+        "RETURN 1; ALTER CURRENT USER SET PASSWORD FROM 'a' TO 'hunter2'",
+        "CREATE ALIAS a FOR DATABASE b AT 'neo4j+s://host' USER u PASSWORD 'hunter2",
+    ],
+)
+def test_no_password_is_logged_however_its_command_is_written(people, connect, log, text):
+    db = connect(people, {"log": QueryLog(log, parameters=True)})
+    for query in (text, "MATCH (u:User) RETURN u.password", "MATCH (user:User) oops"):
+        with pytest.raises(QueryRejected):
+            db.execute(query, {"old": "hunter2"} if query == text else None)
+    assert "hunter2" not in log.read_text()
+    assert [entry["query"][:5] for entry in entries(log)] == ["// wi", "MATCH", "MATCH"]
+
+
+def test_a_trusted_command_keeps_its_password_out_of_the_log_too(people, log):
+    text = "CREATE USER u SET PASSWORD 'hunter2-hunter2'"
+    with pytest.raises(neo4j.exceptions.ClientError):
+        guard(people.driver, trusted=[text], log=log).execute_query(text)
+    assert "hunter2" not in log.read_text()
+
+
+def test_a_short_write_is_reported_and_spares_the_next_line(people, connect, log, caplog):
+    resource = pytest.importorskip("resource")
+    db, usual = connect(people, {"log": log}), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (40, usual[1]))
+    try:
+        db.execute(NAME, {"name": "x"})
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    db.execute(NAME, {"name": "x"})
+    cut, whole = log.read_text().splitlines()
+    assert (len(cut), json.loads(whole)["verdict"], "was lost" in caplog.text) == (40, "ran", True)
 
 
 def test_32_threads_lose_no_line(people, connect, log):

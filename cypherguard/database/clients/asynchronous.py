@@ -32,7 +32,7 @@ class AsyncNeo4jDatabase(BaseDatabase):
     async def fetch(
         self, cypher: str, params: Parameters | None = None, *, truncate: bool = False, tenant: Tenant | None = None
     ) -> QueryResult:
-        return await self._drive(self._fetch(cypher, params, truncate, tenant))
+        return await self._drive(self._fetch(cypher, params, truncate, tenant), cypher)
 
     async def explain(self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None) -> Report:
         return (await self.assess(cypher, params, tenant=tenant)).report
@@ -40,7 +40,7 @@ class AsyncNeo4jDatabase(BaseDatabase):
     async def assess(
         self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None
     ) -> Assessment:
-        return await self._drive(self.pipeline.for_tenant(tenant).assess(self.target, cypher, params))
+        return await self._drive(self.pipeline.for_tenant(tenant).assess(self.target, cypher, params), cypher)
 
     async def plan_cost(
         self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None
@@ -53,11 +53,11 @@ class AsyncNeo4jDatabase(BaseDatabase):
         return self._plan_cost(await self.assess(cypher, params, tenant=tenant), within_budget=True)
 
     async def load_schema(self, *, refresh: bool = False) -> GraphSchema:
-        return self.policy.visible(await self._drive(self.pipeline.live_schema(self.target).current(refresh)))
+        return self.policy.visible(await self._drive(self.pipeline.live_schema(self.target, refresh)))
 
     async def close(self) -> None:
-        if self._owns_driver:
-            await self._driver.close()
+        if self._owns_driver and not self._driver.is_inherited:
+            await self._driver.get().close()
 
     async def __aenter__(self) -> AsyncNeo4jDatabase:
         return self
@@ -65,5 +65,5 @@ class AsyncNeo4jDatabase(BaseDatabase):
     async def __aexit__(self, *exception: object) -> None:
         await self.close()
 
-    async def _drive(self, steps: Steps[T]) -> T:
-        return await complete_async(self._answer(steps))
+    async def _drive(self, steps: Steps[T], query: str | None = None) -> T:
+        return await complete_async(self._answer(steps, query))

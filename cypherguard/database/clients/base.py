@@ -5,14 +5,16 @@ from __future__ import annotations
 import copy
 import os
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import neo4j
 
-from cypherguard.database.pipeline.decisions import LogChoice, Parameters, Pipeline, SchemaChoice, Target
+from cypherguard.database.forking import ProcessDriver
+from cypherguard.database.pipeline.decisions import LogChoice, Parameters, Pipeline, SchemaChoice
 from cypherguard.database.plan.tree import PlanCost
 from cypherguard.database.results import Assessment, QueryResult
-from cypherguard.database.steps import Steps, T
+from cypherguard.database.steps import Steps, T, Target
 from cypherguard.database.transport.calls import Calls
 from cypherguard.database.transport.sending import Transport
 from cypherguard.gate import QueryRejected, Report
@@ -21,7 +23,8 @@ from cypherguard.policy.scope import Tenant, checked_tenant
 from cypherguard.schema import GraphSchema, SchemaText
 
 if TYPE_CHECKING:
-    from typing_extensions import Self
+    from functools import partial
+from typing_extensions import Self
 
 
 class BaseDatabase:
@@ -51,8 +54,12 @@ class BaseDatabase:
         self.pipeline = Pipeline.create(schema, policy, log, plan_ttl, schema_ttl, schema_timeout)
         self.target = Target(database)
         self._owns_driver = driver is None
-        self._driver: Any = self._connect(uri, user, password) if driver is None else driver
-        if not isinstance(self._driver, self._driver_class):
+        if driver is None:
+            connect = partial(self._connect, uri, user, password)
+            self._driver = ProcessDriver(connect(), connect)
+        elif isinstance(driver, self._driver_class):
+            self._driver = ProcessDriver(driver)
+        else:
             raise ValueError("Neo4jDatabase takes a neo4j.Driver, and AsyncNeo4jDatabase a neo4j.AsyncDriver")
 
     @classmethod
@@ -92,9 +99,7 @@ class BaseDatabase:
 
     def with_options(self, *, schema: SchemaChoice = None, policy: Policy | None = None) -> Self:
         """The same database, log and caches behind another schema or policy. Closing the copy closes nothing."""
-        return self.with_pipeline(
-            replace(self.pipeline, schema=schema or self.pipeline.schema, policy=policy or self.policy)
-        )
+        return self.with_pipeline(self.pipeline.with_options(schema, policy))
 
     def with_pipeline(self, pipeline: Pipeline) -> Self:
         """A view on the same driver. For cypherguard's own packages."""
@@ -117,11 +122,11 @@ class BaseDatabase:
             raise QueryRejected(assessment.report)
         return assessment.plan.cost
 
-    def _answer(self, steps: Steps[T]) -> Calls[T]:
-        config: dict[str, Any] = {"database": self.target.database}
-        if self.pipeline.may_write:  # in a cluster, a read must see the write before it
-            config["bookmark_manager"] = self._driver.execute_query_bookmark_manager
-        return Transport(self._driver, config, self.pipeline.has_access_rules).answer(steps)
+    def _answer(self, steps: Steps[T], query: object) -> Calls[T]:
+        driver = self._driver.get()
+        # In a cluster, bookmarks make a read wait for the writes before it, whichever view made them.
+        config = {"database": self.target.database, "bookmark_manager": driver.execute_query_bookmark_manager}
+        return Transport(driver, config, self.pipeline.has_access_rules).answer(steps, query)
 
     def _connect(self, uri: str | None, user: str | None, password: str | None) -> Any:
         # Neither message repeats the address, since a password may stand in it.

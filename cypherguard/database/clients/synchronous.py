@@ -13,7 +13,7 @@ from cypherguard.database.plan.tree import PlanCost
 from cypherguard.database.results import Assessment, QueryResult
 from cypherguard.database.steps import Steps, T
 from cypherguard.database.transport.calls import complete
-from cypherguard.gate import Report
+from cypherguard.gate import Report, misspelt_names
 from cypherguard.policy.scope import Tenant
 from cypherguard.schema import GraphSchema
 
@@ -64,15 +64,23 @@ class Neo4jDatabase(BaseDatabase):
 
     def load_schema(self, *, refresh: bool = False) -> GraphSchema:
         """The database's own schema less what is hidden, cached for `schema_ttl`. If a refresh fails, the last one."""
-        return self.policy.visible(self._drive(self.pipeline.live_schema(self.target).current(refresh)))
+        return self.policy.visible(self._drive(self.pipeline.live_schema(self.target, refresh)))
 
     def doctor(self) -> list[Check]:
         """The checks of `cypherguard doctor`. Raises a `DatabaseError` if the server cannot be used at all."""
-        return self._drive(server_checks(self.policy.timeout))
+        checks = self._drive(server_checks(self.policy.timeout))
+        if not self.policy.has_access_rules:
+            return checks
+        given = self.pipeline.schema
+        schema = (
+            given if isinstance(given, GraphSchema) else self._drive(self.pipeline.live_schemas.current(self.target))
+        )
+        misspelt = [Check("policy", "warning", sentence) for sentence in misspelt_names(self.policy, schema)]
+        return checks + (misspelt or [Check("policy", "ok", "The schema has every name that the access rules use.")])
 
     def close(self) -> None:
-        if self._owns_driver:
-            self._driver.close()
+        if self._owns_driver and not self._driver.is_inherited:
+            self._driver.get().close()
 
     def __enter__(self) -> Neo4jDatabase:
         return self
@@ -81,4 +89,4 @@ class Neo4jDatabase(BaseDatabase):
         self.close()
 
     def _drive(self, steps: Steps[T]) -> T:
-        return complete(self._answer(steps))
+        return complete(self._answer(steps, None))

@@ -6,12 +6,14 @@ that a later driver adds fails here instead of reaching the server unchecked.
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
 import neo4j
 
+from cypherguard.database.forking import ProcessDriver
 from cypherguard.database.guarded_driver.session import Query, SessionRunner
 from cypherguard.database.pipeline.decisions import Pipeline
 from cypherguard.database.transport.calls import Calls, leave, within
@@ -30,9 +32,18 @@ class _Wrapper:
 
 class _Driver(_Wrapper):
     def __init__(self, driver: Any, pipeline: Pipeline) -> None:
-        self._inner, self._pipeline = driver, pipeline
+        self._driver, self._pipeline = ProcessDriver(driver), pipeline
         # Some libraries write their user agent into a driver's pool. This takes it, and leads to no connection.
         self._pool: Any = SimpleNamespace(pool_config=SimpleNamespace())
+
+    @property
+    def _inner(self) -> Any:
+        return self._driver.get()
+
+    def close(self) -> Any:
+        if not self._driver.is_inherited:
+            return self._inner.close()
+        return asyncio.sleep(0) if isinstance(self, neo4j.AsyncDriver) else None
 
     def session(self, **config: Any) -> Any:
         runner = SessionRunner(self._inner, self._pipeline, config)
@@ -59,7 +70,6 @@ class _Driver(_Wrapper):
         calls = runner.execute_query(query_, {**(parameters_ or {}), **kwargs}, writer, result_transformer_)
         return runner.complete(within(runner.inner, calls))
 
-    close = _forwarded("close")
     encrypted = _forwarded("encrypted")
     execute_query_bookmark_manager = _forwarded("execute_query_bookmark_manager")
     verify_connectivity = _forwarded("verify_connectivity")

@@ -9,8 +9,8 @@ from typing import Any
 import neo4j
 
 from cypherguard.database.guarded_driver.results import AsyncBufferedResult, BufferedResult, transformed
-from cypherguard.database.pipeline.decisions import Pipeline, Target
-from cypherguard.database.steps import Cap, Reply, Request, T
+from cypherguard.database.pipeline.decisions import Pipeline
+from cypherguard.database.steps import Cap, Reply, Request, T, Target
 from cypherguard.database.transport.calls import Calls, complete, complete_async, leave
 from cypherguard.database.transport.failures import as_driver_errors
 from cypherguard.database.transport.reading import fetch_size, read
@@ -19,7 +19,7 @@ from cypherguard.database.transport.transaction import Transaction
 
 Query = str | neo4j.Query
 
-_SHARED_WITH_PLANNING = ("database", "impersonated_user", "auth")
+_SHARED_WITH_PLANNING = ("database", "impersonated_user", "auth", "bookmarks", "bookmark_manager")
 
 
 class SessionRunner:
@@ -34,6 +34,8 @@ class SessionRunner:
         enforced: dict[str, Any] = {"fetch_size": fetch_size(Cap(policy.max_rows, policy.max_bytes))}
         if not pipeline.may_write:
             enforced["default_access_mode"] = neo4j.READ_ACCESS
+        if pipeline.has_access_rules:  # a notification quotes the rewritten query
+            enforced["notifications_min_severity"] = "OFF"
         self.inner = driver.session(**{**config, **enforced})
 
     def complete(self, calls: Calls[Any]) -> Any:
@@ -95,8 +97,10 @@ class SessionRunner:
                 return (yield from run_callers(request))
 
         text = query.text if isinstance(query, neo4j.Query) else query
+        steps = self._pipeline.run(self._target, text, parameters)
         with as_driver_errors(self._pipeline.policy.timeout, withhold=False):
-            return (yield from self._transport.answer(self._pipeline.run(self._target, text, parameters), send))[1]
+            _, reply = yield from self._transport.answer(steps, text, send)
+        return reply
 
     def _managed(self, work: Callable[[Transaction], Calls[T]], writer: bool, like: object) -> Calls[T]:
         def attempt(inner: Any) -> Calls[T]:

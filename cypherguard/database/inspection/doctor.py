@@ -12,8 +12,10 @@ _COMPONENTS = (
 )
 _SETTINGS = "SHOW SETTINGS YIELD name, value WHERE name IN $names RETURN name, value"
 _PRIVILEGES = "SHOW USER PRIVILEGES YIELD access, action RETURN DISTINCT access, action"
-_WRITING_ACTIONS = {"write", "create_element", "delete_element", "merge", "set_property", "set_label", "remove_label"}
-_WRITING_ACTIONS |= {"graph_actions"}
+# Any other action may lead to a write: a boosted procedure ignores the user's rights, and whoever manages roles,
+# users or privileges can grant more. An action that a later server adds is not taken to be harmless.
+_READING_ACTIONS = {"access", "execute", "load", "match", "read", "traverse"}
+_TESTED_FROM = (5, 26)
 _LIMITS = {
     "db.transaction.timeout": "a query that does not come through cypherguard can run for ever",
     "db.memory.transaction.max": "one query can take the memory that all others share",
@@ -28,8 +30,12 @@ class Check(NamedTuple):
 
 def server_checks(timeout: float) -> Steps[list[Check]]:
     kernel = (yield Request(_COMPONENTS, {}, timeout)).rows[0]
-    checks = [Check("server", "ok", f"Connected to Neo4j {kernel['versions'][0]}, {kernel['edition']} edition.")]
-    checks.append((yield from _write_access(timeout)))
+    version = kernel["versions"][0]
+    checks = [Check("server", "ok", f"Connected to Neo4j {version}, {kernel['edition']} edition.")]
+    # Aura's versions, such as 5.27-aura, have a suffix.
+    if tuple(map(int, version.partition("-")[0].split(".")[:2])) < _TESTED_FROM:
+        checks.append(Check("version", "warning", "cypherguard is tested on Neo4j 5.26 and later. Upgrade the server."))
+    checks.append((yield from _write_access(kernel["edition"], timeout)))
     try:
         values = {row["name"]: row["value"] for row in (yield Request(_SETTINGS, {"names": [*_LIMITS]}, timeout)).rows}
     except QueryFailed:
@@ -44,27 +50,28 @@ def server_checks(timeout: float) -> Steps[list[Check]]:
     return checks
 
 
-def _write_access(timeout: float) -> Steps[Check]:
-    can_write = Check(
-        "write access",
-        "warning",
-        "This credential can write. Use a user with only the reader role (Enterprise, Aura), "
-        "or set server.databases.default_to_read_only (Community).",
-    )
+def _write_access(edition: str, timeout: float) -> Steps[Check]:
     try:
         # A node without labels or properties leaves no token behind when it is rolled back.
         yield Request("CREATE ()", {}, timeout, "dry-run")
     except (QueryFailed, DatabaseUnavailable) as error:
-        if "ReadOnly" in (error.code or ""):
-            return Check("write access", "ok", "This credential cannot write: the database is read-only.")
-        if "Forbidden" not in (error.code or ""):
+        read_only_database = "ReadOnly" in (error.code or "")
+        if not read_only_database and "Forbidden" not in (error.code or ""):
             return Check("write access", "unknown", f"A trial write failed for another reason: {error}")
     else:
-        return can_write
-    try:  # a role may still write to some labels or properties
+        advice = (
+            "Use a user with only the reader role (Enterprise, Aura), "
+            "or set server.databases.default_to_read_only (Community)."
+        )
+        return Check("write access", "warning", f"This credential can write. {advice}")
+    if read_only_database and edition == "community":  # which has no privileges to show
+        return Check("write access", "ok", "This credential cannot write: the database is read-only.")
+    try:
         privileges = (yield Request(_PRIVILEGES, {}, timeout)).rows
     except QueryFailed:
         return Check("write access", "unknown", "This credential cannot create nodes; its other rights are hidden.")
-    if any(row["access"] == "GRANTED" and row["action"] in _WRITING_ACTIONS for row in privileges):
-        return can_write
+    granted = {row["action"] for row in privileges if row["access"] == "GRANTED"}
+    if risky := sorted(action for action in granted - _READING_ACTIONS if not action.startswith("show_")):
+        message = f"This credential cannot create nodes, but has rights that can lead to a write: {', '.join(risky)}."
+        return Check("write access", "warning", f"{message} Use a user with only the reader role.")
     return Check("write access", "ok", "This credential cannot write.")

@@ -6,17 +6,12 @@ way of each release, so neither is used.
 
 from __future__ import annotations
 
-import logging
-import math
-import time
 from collections import defaultdict
 from itertools import product
 
-from cypherguard.database.errors import DatabaseError
+from cypherguard.database.errors import own_query
 from cypherguard.database.steps import Request, Steps
 from cypherguard.schema import GraphSchema
-
-_log = logging.getLogger("cypherguard")
 
 # A label with an index or a constraint is listed before any node has it.
 _LABELS = "CALL db.labels() YIELD label RETURN label"
@@ -28,26 +23,29 @@ _RELATIONSHIPS = """
 MATCH (a)-[r]->(b) UNWIND CASE keys(r) WHEN [] THEN [null] ELSE keys(r) END AS key
 RETURN DISTINCT labels(a) AS starts, type(r) AS name, labels(b) AS ends, key, valueType(r[key]) AS type
 """
-_RETRY_SECONDS = 30
 
 Spellings = dict[str, dict[str, set[str]]]
 
 
 def pull_schema(timeout: float) -> Steps[GraphSchema]:
     """Scan every node and relationship once."""
+    with own_query("read the database's schema", f"schema_timeout ({timeout:g} s)"):
+        node_rows = (yield Request(_NODES, {}, timeout)).rows
+        relationship_rows = (yield Request(_RELATIONSHIPS, {}, timeout)).rows
+        label_rows = (yield Request(_LABELS, {}, timeout)).rows
     nodes: Spellings = defaultdict(dict)
     relationships: Spellings = defaultdict(dict)
     label_sets: set[frozenset[str]] = set()
     patterns: set[tuple[str, str, str]] = set()
-    for row in (yield Request(_NODES, {}, timeout)).rows:
+    for row in node_rows:
         label_sets.add(frozenset(row["labels"]))
         for label in row["labels"]:
             _note(nodes[label], row["key"], row["type"])
-    for row in (yield Request(_RELATIONSHIPS, {}, timeout)).rows:
+    for row in relationship_rows:
         patterns.update(product(row["starts"], [row["name"]], row["ends"]))
         _note(relationships[row["name"]], row["key"], row["type"])
     return GraphSchema(
-        labels=[row["label"] for row in (yield Request(_LABELS, {}, timeout)).rows],
+        labels=[row["label"] for row in label_rows],
         node_properties=_joined(nodes),
         relationship_properties=_joined(relationships),
         patterns=patterns,
@@ -62,31 +60,3 @@ def _note(properties: dict[str, set[str]], key: str | None, spelling: str) -> No
 
 def _joined(section: Spellings) -> dict[str, dict[str, str]]:
     return {owner: {key: " | ".join(sorted(types)) for key, types in keys.items()} for owner, keys in section.items()}
-
-
-class LiveSchema:
-    """One database's schema, read again when it is older than `lifetime` seconds."""
-
-    def __init__(self, lifetime: float, timeout: float) -> None:
-        self.last: GraphSchema | None = None
-        self._lifetime, self._timeout = lifetime, timeout
-        self._due = -math.inf
-
-    def current(self, refresh: bool = False) -> Steps[GraphSchema]:
-        if self.last is not None and not refresh and time.monotonic() < self._due:
-            return self.last
-        # Moved first, so that other threads go on with the old schema instead of joining the scan.
-        self._due = time.monotonic() + self._timeout
-        try:
-            self.last = yield from pull_schema(self._timeout)
-        except DatabaseError as error:
-            self._due = time.monotonic() + min(self._lifetime, _RETRY_SECONDS)
-            if self.last is None:
-                raise
-            _log.warning("Keeping the last schema, because it could not be refreshed: %s", error)
-        else:
-            self._due = time.monotonic() + self._lifetime
-        return self.last
-
-    def expire(self) -> None:
-        self._due = -math.inf

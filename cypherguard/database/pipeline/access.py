@@ -1,14 +1,17 @@
-"""From a query that has passed the access rule to the text that runs, and from that text's findings back."""
+"""From a query that has passed the access rule to the text that runs, and back from what the server says of it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from cypherguard.analysis.access.indexes import index_uses
 from cypherguard.analysis.access.reach import is_reserved, reserved
 from cypherguard.analysis.access.refusals import Refusal
 from cypherguard.analysis.access.secrets import Secrets
+from cypherguard.database.errors import own_query
+from cypherguard.database.plan.tree import Plan
 from cypherguard.database.steps import Request, Steps
 from cypherguard.diagnostics import Diagnostic
 from cypherguard.gate import QueryRejected, Report
@@ -17,6 +20,9 @@ from cypherguard.policy import Policy
 from cypherguard.schema import GraphSchema
 from cypherguard.syntax import Source
 from cypherguard.syntax import nodes as n
+
+if TYPE_CHECKING:
+    from neo4j import ResultSummary
 
 _INDEXES = "SHOW INDEXES YIELD name, entityType, labelsOrTypes, properties"
 
@@ -37,7 +43,8 @@ def rewrite_for_access(
     exclusions = []
     if policy.hides_data and (uses := index_uses(report.tree)):
         # Asked each time, since an index can be made anew under its old name.
-        known = {row["name"]: row for row in (yield Request(_INDEXES, {}, policy.timeout)).rows}
+        with own_query("list the indexes", "the policy's timeout"):
+            known = {row["name"]: row for row in (yield Request(_INDEXES, {}, policy.timeout)).rows}
         secrets = Secrets(policy, schema, True)
         for position, use in enumerate(uses):
             name = parameters.get(use.name.name) if isinstance(use.name, n.Parameter) else None
@@ -55,6 +62,17 @@ def placed_in(report: Report, findings: Iterable[Diagnostic]) -> list[Diagnostic
     assert report.tree
     span = Source(report.query).span(report.tree.query.start, report.tree.query.end)
     return [finding._replace(span=span) for finding in findings]
+
+
+def without_details(plan: Plan) -> Plan:
+    """The operators and their estimates. The details quote the rewritten text, which names what is hidden."""
+    return replace(plan, details="", identifiers=(), children=tuple(map(without_details, plan.children)))
+
+
+def hide_rewrite(summary: ResultSummary, query: str, parameters: Mapping[str, Any]) -> None:
+    """Make `summary` that of the caller's own query, with no plan. The session has notifications switched off."""
+    summary.query, summary.parameters, summary.plan, summary.profile = query, dict(parameters), None, None
+    summary.metadata.update(query=query, parameters=summary.parameters, plan=None, profile=None)
 
 
 def _to_exclude(index: Mapping[str, Any] | None, secrets: Secrets) -> frozenset[str] | None:

@@ -6,15 +6,22 @@ import math
 import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple, NoReturn
+from typing import Any, Literal, NoReturn
 
-from cypherguard.database.inspection.schema import LiveSchema
+from cypherguard.database.inspection.live_schemas import LiveSchemas
 from cypherguard.database.log.writer import Attempt, QueryLog, recorded
-from cypherguard.database.pipeline.access import placed_in, rewrite_for_access, without_reserved
+from cypherguard.database.pipeline.access import (
+    hide_rewrite,
+    placed_in,
+    rewrite_for_access,
+    without_details,
+    without_reserved,
+)
+from cypherguard.database.pipeline.policy_names import NameWarnings
 from cypherguard.database.pipeline.tenancy import Tenancy
 from cypherguard.database.plan.planner import Planner
 from cypherguard.database.results import Assessment
-from cypherguard.database.steps import Access, Cap, Reply, Request, Steps
+from cypherguard.database.steps import Access, Cap, Reply, Request, Steps, Target
 from cypherguard.gate import QueryRejected, Report, validate
 from cypherguard.policy import Policy
 from cypherguard.policy.scope import Tenant
@@ -30,14 +37,6 @@ _LIMIT_CODES = frozenset({"missing-limit", "limit-too-high"})
 _UNPLANNABLE = frozenset({"syntax", "semantic", "access"})
 
 
-class Target(NamedTuple):
-    """Whose view of which database. Nothing learnt about one target is used for another."""
-
-    database: str | None = None
-    login: int | None = None  # a hash of the credentials, if they are not the driver's own
-    impersonated_user: str | None = None
-
-
 @dataclass(frozen=True)
 class Pipeline:
     """One schema and one policy. Copies made with `dataclasses.replace` share the caches and the log."""
@@ -46,11 +45,10 @@ class Pipeline:
     policy: Policy
     log: QueryLog | None
     planner: Planner
-    schema_ttl: float
-    schema_timeout: float
+    live_schemas: LiveSchemas
     trusted: frozenset[str] = frozenset()
+    name_warnings: NameWarnings = field(default_factory=NameWarnings)
     tenancy: Tenancy = field(default_factory=Tenancy)
-    _live: dict[Target, LiveSchema] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not (isinstance(self.schema, GraphSchema) or self.schema in (None, "live")):
@@ -73,7 +71,11 @@ class Pipeline:
             raise ValueError("plan_ttl and schema_ttl must not be negative, and schema_timeout must be positive")
         opened = log if log is None or isinstance(log, QueryLog) else QueryLog(log)
         policy = Policy() if policy is None else policy
-        return cls(schema, policy, opened, Planner(plan_ttl), schema_ttl, schema_timeout, frozenset(trusted))
+        live_schemas = LiveSchemas(schema_ttl, schema_timeout)
+        pipeline = cls(schema, policy, opened, Planner(plan_ttl), live_schemas, frozenset(trusted))
+        if isinstance(schema, GraphSchema):
+            pipeline.name_warnings.compare(policy, schema)
+        return pipeline
 
     @property
     def has_access_rules(self) -> bool:
@@ -85,11 +87,20 @@ class Pipeline:
             return False
         return not (self.policy.read_only and _CHANGES.isdisjoint(self.policy.allow))
 
-    def live_schema(self, target: Target) -> LiveSchema:
-        return self._live.get(target) or self._live.setdefault(target, LiveSchema(self.schema_ttl, self.schema_timeout))
+    def with_options(self, schema: SchemaChoice, policy: Policy | None) -> Pipeline:
+        other = replace(self, schema=schema or self.schema, policy=policy or self.policy)
+        # A schema that is given here often comes from load_schema(), which has left the hidden names out.
+        if schema is None and isinstance(self.schema, GraphSchema):
+            self.name_warnings.compare(other.policy, self.schema)
+        return other
+
+    def live_schema(self, target: Target, refresh: bool = False) -> Steps[GraphSchema]:
+        schema = yield from self.live_schemas.current(target, refresh)
+        self.name_warnings.compare(self.policy, schema)
+        return schema
 
     def known_schema(self, target: Target) -> GraphSchema | None:
-        return self.live_schema(target).last if isinstance(self.schema, str) else self.schema
+        return self.live_schemas.last(target) if isinstance(self.schema, str) else self.schema
 
     def for_tenant(self, tenant: Tenant | None) -> Pipeline:
         return self if tenant is None else replace(self, tenancy=self.tenancy.bound(tenant, self.policy))
@@ -109,10 +120,12 @@ class Pipeline:
                 reply = yield Request(cypher, attempt.parameters, policy.timeout, access, None, hidden, "trusted")
             else:
                 reply = yield (yield from self._admit(target, attempt, truncate))
+                if self.has_access_rules:
+                    hide_rewrite(reply.summary, cypher, attempt.parameters)
             attempt.rows, attempt.truncated = len(reply.rows), reply.truncated
         if attempt.assessment and "schema" in attempt.assessment.report.effects:  # an index changes every plan
             self.planner.forget()
-            self.live_schema(target).expire()
+            self.live_schemas.expire(target)
         return attempt.assessment, reply
 
     def refuse(self, target: Target, report: Report) -> NoReturn:
@@ -151,7 +164,7 @@ class Pipeline:
 
     def _schema(self, target: Target) -> Steps[GraphSchema | None]:
         if isinstance(self.schema, str):
-            return (yield from self.live_schema(target).current())
+            return (yield from self.live_schema(target))
         return self.schema
 
     def _planned(
@@ -168,6 +181,8 @@ class Pipeline:
         findings, plan, work = yield from self.planner.judge(target, running, parameters, policy)
         if findings:
             report = report.extended(findings if running is report else placed_in(report, findings))
+        if plan and policy.has_access_rules:
+            plan = without_details(plan)
         return Assessment(report, plan, work), running.query, parameters
 
     def _access(self, assessment: Assessment) -> Access:

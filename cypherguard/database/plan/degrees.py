@@ -7,6 +7,7 @@ from statistics import fmean, harmonic_mean
 from typing import Any, NamedTuple
 
 from cypherguard.analysis.access.conditions import in_scopes, lacking
+from cypherguard.database.errors import own_query
 from cypherguard.database.plan.details import Anchor, Direction
 from cypherguard.database.steps import Request, Steps
 from cypherguard.policy import Policy
@@ -78,7 +79,8 @@ def sample_fanouts(types: Types, timeout: float) -> Steps[dict[Direction, Fanout
 
 
 def count_label(label: str, timeout: float) -> Steps[int]:
-    rows = (yield Request(f"MATCH (n:{quote_name(label)}) RETURN count(n) AS nodes", {}, timeout)).rows
+    with own_query("count the nodes of a label", "the policy's timeout"):
+        rows = (yield Request(f"MATCH (n:{quote_name(label)}) RETURN count(n) AS nodes", {}, timeout)).rows
     return int(rows[0]["nodes"])
 
 

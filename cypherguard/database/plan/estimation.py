@@ -120,6 +120,8 @@ class StatementEstimator:
         try:
             return (yield from measure_anchor(anchor, values, hops, most, self.policy.timeout, bounds))
         except (QueryFailed, QueryTimeout) as error:
+            if error.retryable:
+                raise
             raise UnknownCost(f"its starting nodes could not be looked up ({error.code})") from error
 
     def _add_subquery(
@@ -146,6 +148,8 @@ class StatementEstimator:
         try:
             return (yield from explain(statement.to_cypher(), parameters, self.policy.timeout))
         except QueryFailed as error:
+            if error.retryable:
+                raise
             raise UnknownCost("the server cannot plan its parts without their LIMITs or their context") from error
 
 

@@ -114,6 +114,8 @@ class Planner:
         try:
             sampled = yield from sample_fanouts(types, timeout)
         except (QueryFailed, QueryTimeout) as error:
+            if error.retryable:
+                raise
             _log.warning(
                 "Degrees could not be sampled, so plan estimates assume that there are no hubs: %s", error.code
             )

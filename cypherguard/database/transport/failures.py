@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -16,22 +17,36 @@ from cypherguard.database.errors import (
     QueryTimeout,
 )
 from cypherguard.database.steps import Request
+from cypherguard.database.transport.values import IS_DRIVER_5
+
+_log = logging.getLogger("cypherguard")
 
 CONNECTION_LOST = (driver.ServiceUnavailable, driver.SessionExpired)
 
 _BAD_CREDENTIALS = ("Unauthorized", "CredentialsExpired", "TokenExpired", "AuthenticationRateLimit")
 _NOT_SERVING = ("DatabaseNotFound", "DatabaseUnavailable", "NotALeader")
+# These errors are about the connection or the transaction, and their texts quote neither the query nor the data.
+_QUOTES_NOTHING = (
+    *_BAD_CREDENTIALS,
+    *_NOT_SERVING,
+    *("AuthorizationExpired", "ForbiddenOnReadOnlyDatabase", "NoThreadsAvailable", "ReplicationFailure"),
+    *("BookmarkTimeout", "ConstraintsChanged", "DeadlockDetected", "LeaderSwitch", "LeaseExpired", "Outdated"),
+    *("LockAcquisitionTimeout", "LockClientStopped", "MaximumTransactionLimitReached", "Terminated"),
+    *("TransactionTimedOut", "TransactionTimedOutClientConfiguration"),
+)
+_TOO_DEEP = "A parameter, the result or the query's plan is nested too deeply to read. Use flatter lists and maps."
 
 
 @contextmanager
 def as_database_errors(request: Request, withhold: bool) -> Iterator[None]:
-    """The errors of `Neo4jDatabase`, and of our own queries."""
+    """The errors of `Neo4jDatabase`, and of our own queries. With `withhold`, they quote no query and no data."""
     try:
         yield
     except driver.GqlError as error:
-        if withhold and request.origin == "caller" and (plain := withheld(error)):
-            raise plain from None
-        raise translated(error, timeout=request.timeout, may_have_committed=request.access == "batched") from error
+        ours = _translated(error, request.timeout, withhold, commits_by_itself=request.access == "batched")
+        raise ours from (None if withhold and _may_quote(error) else error)
+    except RecursionError:
+        raise QueryFailed(_TOO_DEEP) from None
     except (TypeError, OverflowError, UnicodeEncodeError) as error:
         raise ValueError(f"The query or one of its parameters cannot be sent to Neo4j: {error}") from error
 
@@ -42,20 +57,17 @@ def as_driver_errors(timeout: float, withhold: bool) -> Iterator[None]:
     try:
         yield
     except driver.GqlError as error:
-        if withhold and (plain := withheld(error)):
-            raise plain from None
-        if is_out_of_memory(error):
-            raise translated(error, timeout=timeout) from error
+        if withhold and _may_quote(error):
+            raise _translated(error, timeout, withhold) from None
+        if _misleads(error):
+            raise _translated(error, timeout, withhold) from error
         raise
+    except RecursionError:
+        raise QueryFailed(_TOO_DEEP) from None
     except DatabaseError as error:
-        if isinstance(cause := error.__cause__, driver.GqlError) and not is_out_of_memory(cause):
+        if isinstance(cause := error.__cause__, driver.GqlError) and not _misleads(cause):
             raise cause from cause.__cause__
         raise
-
-
-def is_out_of_memory(error: BaseException) -> bool:
-    """The driver retries these as transient, and each try fills the memory pool that all users share."""
-    return isinstance(error, driver.TransientError) and "Memory" in error.code
 
 
 def was_closed(error: BaseException) -> bool:
@@ -63,50 +75,80 @@ def was_closed(error: BaseException) -> bool:
     return not isinstance(error.__cause__, TimeoutError | RecursionError)
 
 
-def withheld(error: BaseException) -> QueryFailed | None:
-    """The server may test a node before it finds it out of bounds, and its message then quotes that node's values."""
-    if not isinstance(error, driver.Neo4jError):
-        return None
-    if ".Statement." not in error.code and not error.message.startswith("Failed to invoke function"):
-        return None
-    message = (
-        f"The query failed on a value that it met ({error.code.rpartition('.')[2]}). "
-        "Check the types that its operators and functions are given, and its divisors."
-    )
-    return QueryFailed(message, error.code)
-
-
-def translated(error: driver.GqlError, *, timeout: float, may_have_committed: bool = False) -> DatabaseError:
+def _may_quote(error: driver.GqlError) -> bool:
+    """A message can hold the rewritten query, its plan, or a value of a node that was read and then discarded."""
     if isinstance(error, driver.Neo4jError):
-        return _from_server(error, timeout)
-    if isinstance(error, driver.IncompleteCommit) or (may_have_committed and isinstance(error, CONNECTION_LOST)):
+        return error.code.rpartition(".")[2] not in _QUOTES_NOTHING
+    return isinstance(error, driver.BrokenRecordError)
+
+
+def _misleads(error: driver.GqlError) -> bool:
+    """The driver would repeat the query to the same end, or does not name the cause."""
+    return _is_out_of_memory(error) or _is_old_server(error) or isinstance(error.__cause__, RecursionError)
+
+
+def _is_out_of_memory(error: driver.GqlError) -> bool:
+    """The driver retries these as transient, and each try fills the memory pool that all users share."""
+    return isinstance(error, driver.TransientError) and "Memory" in error.code
+
+
+def _is_old_server(error: driver.GqlError) -> bool:
+    return isinstance(error, driver.ConfigurationError) and "Bolt Protocol" in str(error)
+
+
+def _translated(
+    error: driver.GqlError, timeout: float, withhold: bool, commits_by_itself: bool = False
+) -> DatabaseError:
+    if withhold := withhold and _may_quote(error):
+        _log.debug("Access rules withhold this error from the caller: %s", error)
+    if isinstance(error, driver.Neo4jError):
+        ours = _from_server(error, timeout, withhold)
+        # In driver 5 the status is a preview feature, and reading it warns.
+        ours.code, ours.gql_status = error.code, None if IS_DRIVER_5 else error.gql_status
+    else:
+        ours = _from_driver(error, withhold, commits_by_itself)
+    if isinstance(error, driver.Neo4jError | driver.DriverError):
+        ours.retryable = error.is_retryable() and not (commits_by_itself or _misleads(error))
+    return ours
+
+
+def _from_driver(error: driver.GqlError, withhold: bool, commits_by_itself: bool) -> DatabaseError:
+    if isinstance(error, driver.IncompleteCommit) or (commits_by_itself and isinstance(error, CONNECTION_LOST)):
         return OutcomeUnknown(
             "The connection to Neo4j broke during a write, which may or may not have been committed. "
             "It was not repeated: check the data before you run it again."
         )
     if isinstance(error.__cause__, RecursionError):
-        return QueryFailed("The server's answer is nested too deeply to read. Write a shorter query.")
+        return QueryFailed(_TOO_DEEP)
     if isinstance(error, driver.BrokenRecordError):
-        return QueryFailed(
-            f"The result holds a value that Python cannot represent ({error.__cause__}). Return it with toString()."
-        )
-    if isinstance(error, (*CONNECTION_LOST, driver.ConnectionPoolError)):
+        cause = "" if withhold else f" ({error.__cause__})"
+        return QueryFailed(f"The result holds a value that Python cannot represent{cause}. Return it with toString().")
+    if _is_old_server(error):
+        return DatabaseUnavailable("This Neo4j server is too old. cypherguard needs version 5.7 or later.")
+    if isinstance(error, CONNECTION_LOST) or (not IS_DRIVER_5 and isinstance(error, driver.ConnectionPoolError)):
         cause = " ".join(str(error).split())
         return DatabaseUnavailable(f"Neo4j is unavailable: {cause}. Check the address and that the server is running.")
     return DatabaseError(f"The Neo4j driver failed: {error}")
 
 
-def _from_server(error: driver.Neo4jError, timeout: float) -> DatabaseError:
+def _from_server(error: driver.Neo4jError, timeout: float, withhold: bool) -> DatabaseError:
     code = error.code
     if code.endswith(_BAD_CREDENTIALS):
         cause = "wrong user name or password." if code.endswith("Unauthorized") else error.message.partition("\n")[0]
-        return AuthenticationFailed(f"Neo4j did not accept the credentials: {cause}", code)
+        return AuthenticationFailed(f"Neo4j did not accept the credentials: {cause}")
     if code.endswith(_NOT_SERVING):
-        return DatabaseUnavailable(f"The database is unavailable: {error.message}", code)
+        return DatabaseUnavailable(f"The database is unavailable: {error.message}")
     # The server's own texts for these two invite a retry, which would end the same way.
     advice = "Make it do less: start from an indexed property, bound its paths and filter early."
     if "TransactionTimedOut" in code:
-        return QueryTimeout(f"The query timed out after {timeout:g} s. {advice}", code)
-    if is_out_of_memory(error):
-        return QueryFailed(f"The query ran out of memory on the server. {advice}", code)
-    return QueryFailed(error.message, code)
+        return QueryTimeout(f"The query timed out after {timeout:g} s. {advice}")
+    if _is_out_of_memory(error):
+        return QueryFailed(f"The query ran out of memory on the server. {advice}")
+    if not withhold:
+        return QueryFailed(error.message)
+    name = code.rpartition(".")[2]
+    if name in ("ArgumentError", "ArithmeticError", "TypeError", "ProcedureCallFailed"):
+        advice = "Check the types that its operators and functions are given, and its divisors."
+    else:
+        advice = "It may succeed if it is run again." if error.is_retryable() else "Check its values and any USING hints."
+    return QueryFailed(f"The server reported {name}, and access rules withhold the details. {advice}")

@@ -6,6 +6,7 @@ here is for a pooled connection that the server has closed, and comes before the
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +21,9 @@ from cypherguard.database.transport.transaction import Transaction
 
 Send = Callable[[Request], Calls[Reply]]
 
+# Checking a longer query can take tens of milliseconds. For a shorter one, a thread would cost more than it saves.
+_LONGEST_ON_EVENT_LOOP = 500
+
 
 @dataclass(frozen=True)
 class Transport:
@@ -32,11 +36,16 @@ class Transport:
     config: Mapping[str, Any]
     withhold: bool = False
 
-    def answer(self, steps: Steps[T], run_callers: Send | None = None) -> Calls[T]:
-        """Take `steps` to their end. `run_callers` runs the caller's query, if not in a session of its own."""
+    def answer(self, steps: Steps[T], query: object = None, run_callers: Send | None = None) -> Calls[T]:
+        """Take `steps` to their end. `run_callers` runs the caller's `query`, if not in a session of its own."""
+        is_long = isinstance(query, str) and len(query) > _LONGEST_ON_EVENT_LOOP
+        in_thread = is_long and isinstance(self.driver, neo4j.AsyncDriver)
         outcome: Reply | BaseException | None = None
         while True:
-            finished, value = _resumed(steps, outcome)
+            if in_thread:
+                finished, value = yield asyncio.to_thread(_resumed, steps, outcome)
+            else:
+                finished, value = _resumed(steps, outcome)
             if finished:
                 return value  # type: ignore[no-any-return]
             send = run_callers if run_callers and value.origin != "cypherguard" else self.send

@@ -1,0 +1,74 @@
+"""Cache the schema of each database, once for all the users who see the same data."""
+
+from __future__ import annotations
+
+import logging
+import math
+import time
+from collections.abc import Hashable
+
+from cypherguard.database.cache import ExpiringCache
+from cypherguard.database.errors import DatabaseError, QueryFailed
+from cypherguard.database.inspection.schema import pull_schema
+from cypherguard.database.steps import Request, Steps, Target
+from cypherguard.schema import GraphSchema
+
+_log = logging.getLogger("cypherguard")
+
+_CURRENT_USER = "SHOW CURRENT USER YIELD roles, home"
+_RETRY_SECONDS = 30
+_MOST_SCHEMAS = 64
+
+
+class _Entry:
+    schema: GraphSchema | None = None
+    due = -math.inf
+
+
+class LiveSchemas:
+    """A schema is read again when it is older than `lifetime` seconds. Each scan may take `timeout` seconds."""
+
+    def __init__(self, lifetime: float, timeout: float) -> None:
+        self._lifetime, self._timeout = lifetime, timeout
+        self._entries: ExpiringCache[_Entry] = ExpiringCache(math.inf, _MOST_SCHEMAS)
+        self._keys: ExpiringCache[Hashable] = ExpiringCache(lifetime)
+
+    def last(self, target: Target) -> GraphSchema | None:
+        entry = self._entries.get(self._keys.get(target) or target)
+        return entry.schema if entry else None
+
+    def expire(self, target: Target) -> None:
+        if entry := self._entries.get(self._keys.get(target) or target):
+            entry.due = -math.inf
+
+    def current(self, target: Target, refresh: bool = False) -> Steps[GraphSchema]:
+        key = yield from self._key(target)
+        entry = self._entries.get(key) or self._entries.put(key, _Entry())
+        if entry.schema is not None and not refresh and time.monotonic() < entry.due:
+            return entry.schema
+        # Moved first, so that other threads go on with the old schema instead of joining the scan.
+        entry.due = time.monotonic() + self._timeout
+        try:
+            entry.schema = yield from pull_schema(self._timeout)
+        except DatabaseError as error:
+            entry.due = time.monotonic() + min(self._lifetime, _RETRY_SECONDS)
+            if entry.schema is None:
+                raise
+            _log.warning("Keeping the last schema, because it could not be refreshed: %s", error)
+        else:
+            entry.due = time.monotonic() + self._lifetime
+        return entry.schema
+
+    def _key(self, target: Target) -> Steps[Hashable]:
+        """Roles decide what a user sees. Asking for them also proves the credentials before a schema is shared."""
+        if target.login is None:
+            return target
+        if known := self._keys.get(target):
+            return known
+        try:
+            users = (yield Request(_CURRENT_USER, {}, self._timeout)).rows
+        except QueryFailed:
+            return self._keys.put(target, target)
+        user = users[0] if users else {"roles": None, "home": None}  # no row: authentication is off
+        roles = frozenset(user["roles"] or ())  # null in Community, where all users see everything
+        return self._keys.put(target, (target.database, user["home"], target.impersonated_user, roles))
