@@ -24,6 +24,10 @@ class _Entry:
     schema: GraphSchema | None = None
     due = -math.inf
 
+    @property
+    def fresh(self) -> GraphSchema | None:
+        return self.schema if time.monotonic() < self.due else None
+
 
 class LiveSchemas:
     """A schema is read again when it is older than `lifetime` seconds. Each scan may take `timeout` seconds."""
@@ -34,18 +38,19 @@ class LiveSchemas:
         self._keys: ExpiringCache[Hashable] = ExpiringCache(lifetime)
 
     def last(self, target: Target) -> GraphSchema | None:
-        entry = self._entries.get(self._keys.get(target) or target)
-        return entry.schema if entry else None
+        return self._known(target).schema
 
     def expire(self, target: Target) -> None:
-        if entry := self._entries.get(self._keys.get(target) or target):
-            entry.due = -math.inf
+        self._known(target).due = -math.inf
 
     def current(self, target: Target, refresh: bool = False) -> Steps[GraphSchema]:
+        if not refresh and (schema := self._known(target).fresh) is not None:
+            return schema
+        # Asked before each scan, so that a user whose roles have changed does not fill the entry of the old ones.
         key = yield from self._key(target)
         entry = self._entries.get(key) or self._entries.put(key, _Entry())
-        if entry.schema is not None and not refresh and time.monotonic() < entry.due:
-            return entry.schema
+        if not refresh and (schema := entry.fresh) is not None:
+            return schema
         # Moved first, so that other threads go on with the old schema instead of joining the scan.
         entry.due = time.monotonic() + self._timeout
         try:
@@ -59,12 +64,13 @@ class LiveSchemas:
             entry.due = time.monotonic() + self._lifetime
         return entry.schema
 
+    def _known(self, target: Target) -> _Entry:
+        return self._entries.get(self._keys.get(target) or target) or _Entry()
+
     def _key(self, target: Target) -> Steps[Hashable]:
         """Roles decide what a user sees. Asking for them also proves the credentials before a schema is shared."""
         if target.login is None:
             return target
-        if known := self._keys.get(target):
-            return known
         try:
             users = (yield Request(_CURRENT_USER, {}, self._timeout)).rows
         except QueryFailed:

@@ -150,5 +150,7 @@ def _from_server(error: driver.Neo4jError, timeout: float, withhold: bool) -> Da
     if name in ("ArgumentError", "ArithmeticError", "TypeError", "ProcedureCallFailed"):
         advice = "Check the types that its operators and functions are given, and its divisors."
     else:
-        advice = "It may succeed if it is run again." if error.is_retryable() else "Check its values and any USING hints."
+        advice = (
+            "It may succeed if it is run again." if error.is_retryable() else "Check its values and any USING hints."
+        )
     return QueryFailed(f"The server reported {name}, and access rules withhold the details. {advice}")
