@@ -31,9 +31,9 @@ def add_parameter_option(parser: argparse.ArgumentParser) -> None:
 
 def add_tenant_option(parser: argparse.ArgumentParser) -> None:
     tenant = parser.add_mutually_exclusive_group()
-    tenant.add_argument("--tenant", metavar="TEXT", help="whose data to show, under a policy with a scope")
+    tenant.add_argument("--tenant", metavar="TEXT", help="the tenant to run as, if the policy has a scope")
     tenant.add_argument(
-        "--tenant-number", dest="tenant", metavar="N", type=int, help="the same, for tenants that are integers"
+        "--tenant-number", dest="tenant", metavar="N", type=int, help="like --tenant, for a tenant that is an integer"
     )
 
 

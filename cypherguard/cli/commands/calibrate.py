@@ -38,7 +38,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     querying.add_parameter_option(parser)
     querying.add_tenant_option(parser)
     add_config_options(parser)
-    parser.add_argument("--headroom", type=float, default=2, metavar="FACTOR", help="room for growth (default: 2)")
+    parser.add_argument(
+        "--headroom",
+        type=float,
+        default=2,
+        metavar="FACTOR",
+        help="multiply the costliest query's work by this (default: 2)",
+    )
     parser.add_argument("--format", choices=["text", "json"], default="text", help="default: text")
 
 

@@ -15,7 +15,7 @@ from cypherguard.lint.reporters.text import counted
 
 def configure(parser: argparse.ArgumentParser) -> None:
     querying.add_query_options(parser)
-    parser.add_argument("--truncate", action="store_true", help="add a missing LIMIT, and cut the result at the caps")
+    parser.add_argument("--truncate", action="store_true", help="add a missing LIMIT, and drop rows past the caps")
     parser.add_argument("--log", metavar="FILE", help="append the query and its outcome to this query log")
     parser.add_argument("--format", choices=["table", "json"], default="table", help="default: table")
 

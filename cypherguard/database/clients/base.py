@@ -23,8 +23,7 @@ from cypherguard.policy.scope import Tenant, checked_tenant
 from cypherguard.schema import GraphSchema, SchemaText
 
 if TYPE_CHECKING:
-    from functools import partial
-from typing_extensions import Self
+    from typing_extensions import Self
 
 
 class BaseDatabase:
@@ -50,7 +49,7 @@ class BaseDatabase:
     ) -> None:
         """Give `uri` and the credentials, or a `driver` that you keep and close. Nothing connects until it must."""
         if (uri is None) == (driver is None) or (driver is not None and (user or password)):
-            raise ValueError("give either uri, user and password, or driver=")
+            raise ValueError("Give either uri, user and password, or driver=, but not both.")
         self.pipeline = Pipeline.create(schema, policy, log, plan_ttl, schema_ttl, schema_timeout)
         self.target = Target(database)
         self._owns_driver = driver is None
@@ -133,7 +132,7 @@ class BaseDatabase:
         if not isinstance(uri, str):
             raise ValueError("uri must be a string such as neo4j://localhost:7687; pass a driver as driver=")
         if "@" in uri:
-            raise ValueError("The Neo4j address must not hold credentials: give the user and the password apart.")
+            raise ValueError("The Neo4j address must not hold credentials: pass the user and the password separately.")
         auth = None if user is None and password is None else (user or "neo4j", password or "")
         try:
             return self._drivers.driver(uri, auth=auth, connection_timeout=10)

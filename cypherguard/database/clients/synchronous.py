@@ -29,10 +29,7 @@ class Neo4jDatabase(BaseDatabase):
     def execute(
         self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None
     ) -> list[dict[str, Any]]:
-        """Validate, plan and run a query, and return its rows as JSON values.
-
-        Raises `QueryRejected`, `ResultTooLarge` or another `DatabaseError`. It never cuts a result short.
-        """
+        """Short for `fetch(...).rows`."""
         return self.fetch(cypher, params, tenant=tenant).rows
 
     run_safely = execute
@@ -40,18 +37,19 @@ class Neo4jDatabase(BaseDatabase):
     def fetch(
         self, cypher: str, params: Parameters | None = None, *, truncate: bool = False, tenant: Tenant | None = None
     ) -> QueryResult:
-        """As `execute`, with the columns, the estimate and the text that ran.
+        """Validate, plan and run a query. The result has its rows as JSON values.
 
-        With `truncate`, a missing or too high LIMIT is put right, and rows past a cap are left off and flagged.
+        Raises `QueryRejected` if the query is refused, and `ResultTooLarge` or another `DatabaseError` if it fails.
+        With `truncate`, a missing LIMIT is added, one that is too high is lowered, and rows past a cap are left off.
         """
         return self._drive(self._fetch(cypher, params, truncate, tenant))
 
     def explain(self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None) -> Report:
-        """Every finding, the plan's included. The query does not run."""
+        """Judge a query by every rule, including the plan rule, without running it."""
         return self.assess(cypher, params, tenant=tenant).report
 
     def assess(self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None) -> Assessment:
-        """As `explain`, with the plan and the estimate of its work."""
+        """The report of `explain`, together with the plan and the estimated work."""
         return self._drive(self.pipeline.for_tenant(tenant).assess(self.target, cypher, params))
 
     def plan_cost(self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None) -> PlanCost:
@@ -63,7 +61,7 @@ class Neo4jDatabase(BaseDatabase):
         return self._plan_cost(self.assess(cypher, params, tenant=tenant), within_budget=True)
 
     def load_schema(self, *, refresh: bool = False) -> GraphSchema:
-        """The database's own schema less what is hidden, cached for `schema_ttl`. If a refresh fails, the last one."""
+        """The database's own schema, without what the policy hides. It is cached for `schema_ttl` seconds."""
         return self.policy.visible(self._drive(self.pipeline.live_schema(self.target, refresh)))
 
     def doctor(self) -> list[Check]:

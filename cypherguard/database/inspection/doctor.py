@@ -1,4 +1,4 @@
-"""Is the server itself a last line of defence? The checks behind `cypherguard doctor`."""
+"""The checks of `cypherguard doctor`: would the server stop a harmful query that cypherguard missed?"""
 
 from __future__ import annotations
 
@@ -69,7 +69,9 @@ def _write_access(edition: str, timeout: float) -> Steps[Check]:
     try:
         privileges = (yield Request(_PRIVILEGES, {}, timeout)).rows
     except QueryFailed:
-        return Check("write access", "unknown", "This credential cannot create nodes; its other rights are hidden.")
+        return Check(
+            "write access", "unknown", "This credential cannot create nodes; its other rights could not be listed."
+        )
     granted = {row["action"] for row in privileges if row["access"] == "GRANTED"}
     if risky := sorted(action for action in granted - _READING_ACTIONS if not action.startswith("show_")):
         message = f"This credential cannot create nodes, but has rights that can lead to a write: {', '.join(risky)}."

@@ -1,4 +1,4 @@
-"""The path of a query: validate it, plan it, then run that text within bounds. Every client goes through here."""
+"""The steps of every query, for every client: validate, rewrite for access, plan, run within bounds, and log."""
 
 from __future__ import annotations
 
@@ -143,9 +143,9 @@ class Pipeline:
         if truncate and any(finding.code in _LIMIT_CODES for finding in report.errors):
             # A LIMIT of one more than we hand out tells whether the result was cut.
             cap = cap._replace(rows=min(policy.max_rows, policy.max_limit))
-            roomier = replace(policy, max_limit=cap.rows + 1)
-            limited = validate(report.query, schema, roomier, parameters).fixed(unsafe=True, codes=_LIMIT_CODES)
-            report = _validated(limited, schema, roomier, parameters)
+            one_more = replace(policy, max_limit=cap.rows + 1)
+            limited = validate(report.query, schema, one_more, parameters).fixed(unsafe=True, codes=_LIMIT_CODES)
+            report = _validated(limited, schema, one_more, parameters)
         attempt.assessment = Assessment(report)
         report.raise_for_errors()
         assessment, text, given = yield from self._planned(target, report, schema, parameters)

@@ -1,4 +1,4 @@
-"""Whose data a query runs on."""
+"""The tenant, and any further scopes, that a query runs under."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from cypherguard.policy.scope import Tenant, checked_tenant
 
 
 class Tenancy(NamedTuple):
-    """`tenant` goes with the policy's scope. `pins` are further scopes, each with its value."""
+    """`tenant` goes with the policy's scope. `pins` are the scopes that `scoped_to` added, each with its value."""
 
     tenant: Tenant | None = None
     pins: tuple[tuple[Scope, Tenant], ...] = ()

@@ -66,16 +66,16 @@ class CardinalityEstimator:
     def estimate(self, plan: Plan) -> Cardinality:
         found = [each for each in _in_running_order(plan) if kind(each) == "Unwind"]
         self._lengths = {id(each): self._unwind_length(each, place, len(found)) for place, each in enumerate(found)}
-        return self._flow(plan, Cardinality(Plan("", 1), 1))
+        return self._estimate(plan, Cardinality(Plan("", 1), 1))
 
-    def _flow(self, operator: Plan, outer: Cardinality) -> Cardinality:
+    def _estimate(self, operator: Plan, outer: Cardinality) -> Cardinality:
         """`outer` is the stream whose every row runs `operator` once."""
         inputs: list[Cardinality] = []
         for child in operator.children:
             per_row = inputs and operators.runs_right_per_row(operator)
             repeats = per_row and kind(operator) == "Repeat"
             around = _one_repetition(inputs[0], child) if repeats else inputs[0] if per_row else outer
-            inputs.append(self._flow(child, around))
+            inputs.append(self._estimate(child, around))
         source = inputs[0] if inputs else outer
         visits = source.visits.union(*(each.visits for each in inputs))
         anchors = source.anchors.union(*(each.anchors for each in inputs))

@@ -39,7 +39,7 @@ class AnchorDegrees(NamedTuple):
 
 
 class Bounds(NamedTuple):
-    """What the node `n` must satisfy to be counted, so that a count tells nothing of nodes that are out of reach."""
+    """What the node `n` must satisfy to be counted, so that a count reveals no node that access rules exclude."""
 
     tests: Sequence[str] = ()
     parameters: Mapping[str, Any] = {}

@@ -85,12 +85,12 @@ class StatementEstimator:
             groups: dict[str, Group] = {}
             for _ in range(_ROUNDS):
                 estimator = CardinalityEstimator(fanouts, label_sizes, measured, numbers, sizes.unwinds)
-                flow = estimator.estimate(plan)
+                cardinality = estimator.estimate(plan)
                 if not sizes.uses_groups or estimator.groups == groups:
                     break
                 groups = estimator.groups
                 sizes = Sizes(statement.query, given, groups)
-            done = list(work_by_operator(flow, Streams(plan), self.marker))
+            done = list(work_by_operator(cardinality, Streams(plan), self.marker))
             estimate = Estimate([*_work_items(done, sizes)], sizes.columns, [])
             if not estimator.assumed or (self._fits(estimate) and not _left_out(done, sizes)):
                 break
@@ -127,7 +127,7 @@ class StatementEstimator:
     def _add_subquery(
         self, total: Estimate, statement: n.Statement, nested: Nested, rows: float, given: Mapping[str, Magnitude]
     ) -> Steps[None]:
-        """Plan a subquery as a statement of its own, with parameters standing in for the variables around it."""
+        """Plan a subquery as a statement of its own, with parameters in place of the variables around it."""
         used = {node.name for node in walk(nested.node) if isinstance(node, n.Variable)}
         outer = {f"{self.marker}_{self._plans_made}_{name}": name for name in sorted(used & set(nested.scope))}
         items = tuple(n.ProjectionItem(n.Parameter(key), n.Variable(name)) for key, name in outer.items())
@@ -150,7 +150,9 @@ class StatementEstimator:
         except QueryFailed as error:
             if error.retryable:
                 raise
-            raise UnknownCost("the server cannot plan its parts without their LIMITs or their context") from error
+            raise UnknownCost(
+                "the server could not plan it without its LIMITs, or could not plan a subquery separately"
+            ) from error
 
 
 def _walked_types(plan: Plan) -> set[Types]:
@@ -159,16 +161,16 @@ def _walked_types(plan: Plan) -> set[Types]:
 
 
 def _work_items(done: list[OperatorWork], sizes: Sizes) -> Iterator[WorkItem]:
-    yield from (WorkItem(load.work, load.operator) for load in done)
-    busiest = max(load.rows for load in done)
+    yield from (WorkItem(item.work, item.operator) for item in done)
+    busiest = max(item.rows for item in done)
     rows = {trace: _rows_at(done, (trace,)) or busiest for trace in {loop.trace for loop in sizes.loops}}
     yield from (WorkItem(loop.steps * rows[loop.trace] / _STEPS_PER_ROW, node=loop.node) for loop in sizes.loops)
 
 
 def _rows_at(done: list[OperatorWork], traces: tuple[str, ...]) -> float:
     """The rows that reach the operators which evaluate an expression, or 0 if none shows it."""
-    texts = ((load, details.without_quoted_names(load.operator.details)) for load in done)
-    return max((max(load.rows, 1) for load, text in texts if any(trace in text for trace in traces)), default=0)
+    texts = ((item, details.without_quoted_names(item.operator.details)) for item in done)
+    return max((max(item.rows, 1) for item, text in texts if any(trace in text for trace in traces)), default=0)
 
 
 def _left_out(done: list[OperatorWork], sizes: Sizes) -> list[Nested]:

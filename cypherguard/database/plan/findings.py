@@ -45,7 +45,7 @@ def finding(report: Report, code: str, message: str, hint: str | None = None, no
 
 
 def unpermitted(report: Report, plan: Plan, policy: Policy) -> Iterator[Diagnostic]:
-    """The second witness. It asks nothing of the parser but which allowed command it saw."""
+    """Checks for writes a second time, from the plan. Only which allowed command it is comes from the parser."""
     allowed_command = report.effects & set(policy.allow) & {"schema", "admin", "show"}
     if plan.query_type == "s":
         # This type also covers harmless procedures such as dbms.components, which the procedure rule has judged.
@@ -58,17 +58,21 @@ def unpermitted(report: Report, plan: Plan, policy: Policy) -> Iterator[Diagnost
         culprit = next((each.operator for each in plan.walk() if operators.writes(each)), None)
         what = "a schema or administration command" if plan.query_type == "s" else "a write"
         message = f"The server plans this query as {what}{f' ({culprit})' if culprit else ''}."
-        yield finding(report, "plan-not-permitted", message, "The policy does not allow that: only read the graph.")
+        yield finding(
+            report, "plan-not-permitted", message, "The policy does not allow that. Write a query that only reads."
+        )
     for each in plan.walk():
         if (effect := operators.NEEDS_ALLOWING.get(kind(each))) and effect not in policy.allow:
-            message = f"The plan has {each.operator}, and the policy does not allow {effect}."
+            message = f"The plan uses the operator {each.operator}, and the policy does not allow {effect}."
             yield finding(report, "plan-not-permitted", message)
 
 
 def banned(report: Report, plan: Plan, policy: Policy) -> Iterator[Diagnostic]:
     if policy.strict_plan:
         for each in {each.operator: each for each in plan.walk() if _is_forbidden(each, policy)}.values():
-            message = f"The plan has {_named(each, policy)}, estimated at {rounded(each.estimated_rows)} rows."
+            message = (
+                f"The plan uses the operator {_named(each, policy)}, estimated at {rounded(each.estimated_rows)} rows."
+            )
             yield finding(report, "forbidden-operator", f"{message} The policy forbids it.", _advice(each))
 
 
@@ -86,7 +90,7 @@ def excessive(report: Report, work_items: Sequence[WorkItem], policy: Policy) ->
         hint = f"{_advice(worst.operator)} A LIMIT does not stop the work below a filter, a sort or an aggregation."
     else:
         message = f"{overall} This expression accounts for {rounded(worst.work)}."
-        hint = "Loop over shorter lists, for fewer rows, and do not nest loops over long ones."
+        hint = "Use shorter lists, evaluate the expression for fewer rows, or do not nest one loop inside another."
     yield finding(report, code, message, hint, worst.node)
 
 
@@ -96,7 +100,7 @@ def oversized(report: Report, columns: Mapping[str, Magnitude], policy: Policy) 
         items = f" in about {rounded(value.length)} items" if value.length else ""
         message = (
             f"One row would hold about {rounded(value.bytes)} bytes{items} ({name}), "
-            f"and a result may have {policy.max_bytes:,}."
+            f"but the whole result may have at most {policy.max_bytes:,} bytes."
         )
         hint = "Limit the rows before you collect them, slice the list, or return its size."
         yield finding(report, "huge-result", message, hint)
@@ -107,7 +111,7 @@ def _is_forbidden(operator: Plan, policy: Policy) -> bool:
 
 
 def _named(operator: Plan, policy: Policy) -> str:
-    """Under access rules, the details are those of the rewritten text, which names what is hidden."""
+    """Under access rules, the operator's details are those of the rewritten text, which names what is hidden."""
     text = "" if policy.has_access_rules else " ".join(operator.details.split())
     return f"{operator.operator} [{text if len(text) <= 80 else text[:79] + '…'}]" if text else operator.operator
 

@@ -1,8 +1,8 @@
 """Which LIMITs really stop the work, and how to plan a query without trusting the others.
 
 The planner scales every estimate below a LIMIT as though matches came early. Below a filter that may reject every
-row, that is a hope. Leaving the LIMITs out would overstate what follows them, so each gets a sort put before it:
-the planner then reports the full rows below it and the limited rows above.
+row, that can be far too low. Leaving the LIMITs out would overstate what follows them, so each gets a sort put
+before it: the planner then reports the full rows below it and the limited rows above.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ _RARE = 0.01
 
 
 class Streams:
-    """Says of each operator of one plan whether a demand for few rows can make it read many."""
+    """Says of each operator of one plan whether it may read many rows to produce a few."""
 
     def __init__(self, plan: Plan) -> None:
         hops = (details.hop(each.details) for each in plan.walk() if "Expand" in each.operator or not each.children)

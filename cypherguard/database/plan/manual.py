@@ -4,18 +4,18 @@ from typing import ClassVar
 
 
 class PlanRule:
-    """The server's own plan must fit the budget, and must not do what the policy forbids.
+    """The query's execution plan must fit the budget, and must not do what the policy forbids.
 
-    The query is planned with EXPLAIN and does not run. Its work is the number of rows that its scans, seeks,
-    expansions and joins produce, plus the steps of its loops over lists. That may be at most
-    `max_estimated_rows`. A LIMIT lowers the work only where it really stops it: not below a sort, an aggregation
-    or a filter that may reject every row.
+    The server plans the query with EXPLAIN, which does not run it. From the plan, the rule estimates the query's
+    work: the rows that its scans, seeks, expansions and joins produce, plus the steps of its loops over lists. The
+    work may be at most `max_estimated_rows`. Below a sort, an aggregation or a property filter, a LIMIT does not
+    lower the estimate, because the server may have to read every row first.
 
-    The `forbidden_operators` (`CartesianProduct` and `AllNodesScan`) pass where their work fits the budget, and
-    never under `strict_plan`.
+    The `forbidden_operators` (`CartesianProduct` and `AllNodesScan`) are allowed when their work fits the budget.
+    With `strict_plan` they are always refused.
 
-    The plan is also a second witness to the read-only rule: whatever the parser made of the text, a plan that
-    writes is refused unless the policy allows it.
+    The rule also checks for writes a second time, without relying on cypherguard's parser: a plan that writes is
+    refused unless the policy allows writes.
 
     Refused:  MATCH (a:Person), (b:Product) WHERE a.email CONTAINS b.title RETURN a.name LIMIT 1
     Passed:   MATCH (a:Person {id: 1})-[:BOUGHT]->(b:Product) RETURN b.title LIMIT 10
@@ -26,7 +26,7 @@ class PlanRule:
     name = "plan"
     codes: ClassVar[dict[str, str]] = {
         "over-budget": "The estimated work is more than the policy's max_estimated_rows.",
-        "forbidden-operator": "The plan has a forbidden operator, and it does too much or the policy is strict.",
+        "forbidden-operator": "A forbidden operator is over the budget by itself, or strict_plan is set.",
         "huge-result": "One row would hold a list that is larger than the policy's max_bytes.",
         "plan-not-permitted": "The server plans a write, or another effect that the policy does not allow.",
         "unknown-cost": "The query's work cannot be estimated, so it is not known to be safe.",

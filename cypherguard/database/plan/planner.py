@@ -59,7 +59,7 @@ class Planner:
         except UnknownCost as error:
             cause = str(error)
         except RecursionError:
-            cause = "it, or a parameter, is nested too deeply"
+            cause = "the query or one of its parameters is nested too deeply"
         message = f"The query's cost cannot be estimated: {cause}."
         return Verdict((findings.finding(report, "unknown-cost", message, "Write a simpler query."),))
 
@@ -92,7 +92,7 @@ class Planner:
             if not (error.code or "").startswith(("Neo.ClientError.Statement.", "Neo.ClientError.Procedure.")):
                 raise
             cause = str(error).partition("\n")[0].partition(" (line ")[0]  # its place is in the text with EXPLAIN
-            return Verdict((findings.finding(report, "server-rejected", f"The server rejects the query: {cause}"),))
+            return Verdict((findings.finding(report, "server-rejected", f"The server rejects the query. {cause}"),))
 
         found = [finding for each in (plan, *estimate.plans) for finding in findings.unpermitted(report, each, policy)]
         found += (finding for each in (plan, *estimate.plans) for finding in findings.banned(report, each, policy))

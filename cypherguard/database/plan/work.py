@@ -21,28 +21,28 @@ class OperatorWork(NamedTuple):
 
 
 def work_by_operator(
-    flow: Cardinality, streams: Streams, marker: str, share: float = 1, runs: float = 1
+    cardinality: Cardinality, streams: Streams, marker: str, share: float = 1, runs: float = 1
 ) -> Iterator[OperatorWork]:
     """`share` of the operator's rows are wanted, in `runs` of the runs that were estimated for it."""
-    operator, name = flow.operator, kind(flow.operator)
+    operator, name = cardinality.operator, kind(cardinality.operator)
     is_limit = name in ("Limit", "PartialTop") or (name == "Top" and f"${marker}" in operator.details)
     if is_limit:
-        wanted = share * _part(flow.rows, flow.inputs[0].rows)
+        wanted = share * _part(cardinality.rows, cardinality.inputs[0].rows)
     elif name in operators.EAGER or streams.drops(operator):
         wanted = runs
     elif name == "Skip":
-        wanted = runs - (runs - share) * _part(flow.rows, flow.inputs[0].rows)
+        wanted = runs - (runs - share) * _part(cardinality.rows, cardinality.inputs[0].rows)
     else:
         wanted = share
-    reaching = flow.inputs[0].rows * wanted if flow.inputs else flow.rows * share
+    reaching = cardinality.inputs[0].rows * wanted if cardinality.inputs else cardinality.rows * share
     # A search between two given nodes walks as far for one row as for all.
-    yield OperatorWork(operator, flow.work * (wanted if streams.drops(operator) else share), reaching)
+    yield OperatorWork(operator, cardinality.work * (wanted if streams.drops(operator) else share), reaching)
 
     if not operators.runs_right_per_row(operator):
-        for source in flow.inputs:
+        for source in cardinality.inputs:
             yield from work_by_operator(source, streams, marker, wanted, runs)
         return
-    left, right = flow.inputs
+    left, right = cardinality.inputs
     begun = min(runs, max(wanted, _part(1, left.rows)))
     yield from work_by_operator(left, streams, marker, begun, runs)
     if operators.tests_existence(operator):
