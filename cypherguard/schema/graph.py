@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 Properties = Mapping[str, Mapping[str, str]]
 
+_SECTIONS = ("node_properties", "relationship_properties", "patterns", "label_sets", "labels", "relationship_types")
+
 
 class SchemaText(str):
     """A description of a schema that travels where Cypher is expected. A database returns it as one row, unrun."""
@@ -96,6 +98,12 @@ class GraphSchema:
         complete = with_endpoints(models)
         schema = cls(**sections(complete))
         vars(schema)["_models"] = complete
+        return schema
+
+    def replace(self, **sections: Any) -> GraphSchema:
+        """A copy with other values for some of the constructor's keywords."""
+        schema = type(self)(**{name: getattr(self, name) for name in _SECTIONS} | sections)
+        vars(schema)["_models"] = self._models
         return schema
 
     def without(

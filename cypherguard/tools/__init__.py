@@ -1,7 +1,7 @@
 """Tools for agents: one core, and the tool sets built on it. No tool's Cypher leaves here without passing the gate."""
 
 from cypherguard.tools.builder import BulkOps, Query, Traversal
-from cypherguard.tools.core import Tool
+from cypherguard.tools.core import Outcome, Tool
 from cypherguard.tools.domain import tool
 from cypherguard.tools.entities.default import GRAPH_TOOLS, register_tool_translator, tool_call_to_cypher
 from cypherguard.tools.entities.graph import EntityGraph, build_graph_schema_prompt
@@ -30,6 +30,7 @@ __all__ = [
     "EntityGraph",
     "ExtendedAgentTools",
     "Filter",
+    "Outcome",
     "PostgresRelationalStore",
     "Query",
     "RelationalStore",

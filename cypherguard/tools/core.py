@@ -32,10 +32,14 @@ class Database(Protocol):
 
 
 class Outcome(NamedTuple):
+    """A result with what the model should be told about it. A tool's `function` or `present` may return one."""
+
     value: Any
     reached_limit: bool = False
     # What to tell the model about the limit, where more is known than that it was reached.
     note: str = "The row limit was reached: there may be more."
+    # Shown with the result in any case, such as which names a partial name matched.
+    remark: str = ""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -80,13 +84,33 @@ class Tool:
 
     def run(self, arguments: Arguments, db: Any = None) -> Any:
         """The result of a call. A translator's query runs on `db`; a function is handed `db`."""
-        return self._outcome(arguments, db).value
+        return self.outcome(arguments, db).value
+
+    def outcome(self, arguments: Arguments | BaseModel, db: Database | None = None) -> Outcome:
+        """As `run`, with whether there may be more rows. An instance of the arguments' model is not checked again."""
+        checked = arguments if isinstance(arguments, self.arguments) else self._parsed(arguments)
+        if self.function is not None:
+            value = self.function(checked, db)
+            return value if isinstance(value, Outcome) else Outcome(value)
+        (cypher, params), limit = self._gated(checked)
+        if isinstance(cypher, SchemaText):
+            return Outcome(str(cypher))
+        if db is None:
+            raise ToolError(f"{self.name} needs a database, and none was given")
+        if not _enforces(db, self.policy):
+            raise ToolError(f"{self.name} has access rules that the database's policy lacks, so it cannot run there")
+        rows = db.execute(cypher, params)
+        # A query that ends in LIMIT 1 asks for one thing, not for a list, unless the model chose that limit.
+        is_list = limit is not None and (limit > 1 or getattr(checked, "limit", None) == 1)
+        value = self.present(checked, rows) if self.present else rows
+        outcome = value if isinstance(value, Outcome) else Outcome(value)
+        return outcome._replace(reached_limit=outcome.reached_limit or (is_list and len(rows) >= (limit or 0)))
 
     @cached_property
     def _schema(self) -> Schema:
         return schema_of(self.arguments)
 
-    def _parsed(self, arguments: Arguments) -> BaseModel:
+    def _parsed(self, arguments: object) -> BaseModel:
         return parsed(self.arguments, self._schema, arguments)
 
     def _gated(self, arguments: BaseModel) -> tuple[Statement, int | None]:
@@ -99,25 +123,6 @@ class Tool:
         report = judged(cypher, self.schema, self.policy, params, add_limit=self.add_limit)
         report.raise_for_errors()
         return (report.query, params), _final_limit(report, params)
-
-    def _outcome(self, arguments: Arguments, db: Database | None) -> Outcome:
-        return self._called(self._parsed(arguments), db)
-
-    def _called(self, checked: BaseModel, db: Database | None) -> Outcome:
-        if self.function is not None:
-            value = self.function(checked, db)
-            return value if isinstance(value, Outcome) else Outcome(value)
-        (cypher, params), limit = self._gated(checked)
-        if isinstance(cypher, SchemaText):
-            return Outcome(str(cypher))
-        if db is None:
-            raise ToolError(f"{self.name} needs a database, and none was given")
-        if not _enforces(db, self.policy):
-            raise ToolError(f"{self.name} has access rules that the database's policy lacks, so it cannot run there")
-        rows = db.execute(cypher, params)
-        # Whoever asks for one row is not asking for a list.
-        reached_limit = limit is not None and 1 < limit <= len(rows)
-        return Outcome(self.present(checked, rows) if self.present else rows, reached_limit)
 
 
 def read_only(policy: Policy) -> Policy:

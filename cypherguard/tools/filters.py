@@ -34,8 +34,8 @@ class Filter(BaseModel):
         return self
 
 
-def filter_list(names: Collection[str] | None, key: str = "property") -> Any:
-    """The type of a `filters` argument over these names, each given under `key`."""
+def filter_list(names: Collection[str] | None, key: str = "property", **fields: Any) -> Any:
+    """The type of a `filters` argument over these names, each given under `key`. `fields` are further members."""
     name = one_of(names), Field(validation_alias=AliasChoices(key, "property"))
-    model = create_model("Filter", __base__=Filter, property=name)
+    model = create_model("Filter", __base__=Filter, property=name, **fields)
     return Annotated[list[model], Field(max_length=MAX_FILTERS)]  # type: ignore[valid-type]

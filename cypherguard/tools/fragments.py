@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Collection
 from itertools import product
 from typing import Any
@@ -46,15 +47,20 @@ def condition(variable: str, test: Filter, parameters: dict[str, Any]) -> str:
     return f"{variable}.{quoted(test.property)} {_OPERATORS[test.operator]} {bound(test.value, parameters)}"
 
 
-def caseless_condition(variable: str, test: Filter, parameters: dict[str, Any]) -> str:
-    """A test of text that ignores letter case."""
+def caseless_condition(variable: str, test: Filter, parameters: dict[str, Any], *, only_text: bool) -> str:
+    """A test of text that ignores letter case. A number counts as its digits, and a list as any of its items."""
     subject = f"{variable}.{quoted(test.property)}"
-    exact = f"toLower({subject}) {_OPERATORS[test.operator]} toLower({bound(test.value, parameters)})"
+    operator, negation = ("=", "NOT ") if test.operator == "neq" else (_OPERATORS[test.operator], "")
+    # toLower() of anything but a string would fail the whole query.
+    holds = f"toLower(toStringOrNull(item)) {operator} toLower({bound(test.value, parameters)})"
+    exact = f"{negation}any(item IN [] + {subject} WHERE {holds})"
     if test.operator not in ("eq", "starts_with"):
         return exact
-    # No index serves toLower(). One does serve the four ways to write the first two letters.
-    seeks = " OR ".join(f"{subject} STARTS WITH {bound(start, parameters)}" for start in _starts(test.value))
-    return f"({seeks}) AND {exact}"
+    # No index serves toLower(). One does serve the four ways to write the first two letters, all numbers and all lists.
+    seeks = [f"{subject} STARTS WITH {bound(start, parameters)}" for start in _starts(test.value)]
+    if not only_text:
+        seeks += [f"{subject} >= {bound(-sys.float_info.max, parameters)}", f"{subject} >= {bound([], parameters)}"]
+    return f"({' OR '.join(seeks)}) AND {exact}"
 
 
 def _starts(text: str) -> list[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import json
 import logging
 import reprlib
@@ -63,9 +62,7 @@ class Toolbox:
 
     def read_only(self) -> Toolbox:
         """A copy without the tools that can write."""
-        box = copy.copy(self)
-        box._tools = {tool.name: tool for tool in self if not tool.writes}
-        return box
+        return Toolbox((tool for tool in self if not tool.writes), max_result_chars=self._max_result_chars)
 
     def specs(self, format: SpecFormat = "openai", *, strict: bool = False) -> list[Spec]:
         return within_strict_limits(tool.spec(format, strict=strict) for tool in self)
@@ -73,7 +70,7 @@ class Toolbox:
     def answer(self, name: str, arguments: Arguments, db: Any = None) -> ToolResult:
         """Run a call. Whatever goes wrong comes back as text that the model can act on."""
         try:
-            outcome = self[name]._outcome(arguments, db)
+            outcome = self[name].outcome(arguments, db)
             failed = isinstance(outcome.value, Mapping) and set(outcome.value) == {"error"}
             return ToolResult(name, arguments, self._text(outcome), outcome.value, failed, outcome.reached_limit)
         except QueryRejected as error:
@@ -88,12 +85,12 @@ class Toolbox:
 
     def _text(self, outcome: Outcome) -> str:
         value, cap = outcome.value, self._max_result_chars
+        notes = [outcome.remark, outcome.note if outcome.reached_limit else ""]
         if isinstance(value, list) and not value:
-            return "No rows matched these arguments."
-        text = value if isinstance(value, str) else as_json(value)
-        if len(text) > cap:
-            return _cut(value, text, cap)
-        return f"{text}\n[{outcome.note}]" if outcome.reached_limit and outcome.note else text
+            text = "No rows matched these arguments."
+        elif len(text := value if isinstance(value, str) else as_json(value)) > cap:
+            text = _cut(value, text, cap)
+        return "\n".join([text, *(f"[{note}]" for note in notes if note)])
 
 
 def as_json(value: Any) -> str:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import datetime
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache, reduce
 from operator import or_
 from typing import Annotated, Any
@@ -18,6 +19,7 @@ from cypherguard.schema import GraphSchema
 from cypherguard.schema.rendering import shown
 from cypherguard.tools.errors import ToolError
 from cypherguard.tools.filters import TEXT_OPERATORS, Filter
+from cypherguard.tools.fragments import condition
 
 
 def _not_a_number(value: Any) -> Any:
@@ -107,8 +109,19 @@ def typed_map(schema: GraphSchema, label: str, values: Mapping[str, Any]) -> dic
     return {key: typed_value(property_type(schema, label, key), key, value) for key, value in values.items()}
 
 
-def typed_filter(schema: GraphSchema | None, label: str, test: Filter) -> Filter:
-    kind = property_type(schema, label, test.property)
+def typed_condition(variable: str, kind: str, test: Filter, parameters: dict[str, Any]) -> str:
+    """The filter as Cypher. Where some elements store a date as text and others as a date, it tests both."""
+    tests = [typed_filter(kind, test)]
+    for name in kind.split(" | ") if isinstance(tests[0].value, str) and test.operator not in TEXT_OPERATORS else ():
+        if name in _EXAMPLES:
+            with suppress(ToolError):
+                tests.append(typed_filter(name, test))
+    either = (" AND " if test.operator == "neq" else " OR ").join(condition(variable, t, parameters) for t in tests)
+    return either if len(tests) == 1 else f"({either})"
+
+
+def typed_filter(kind: str, test: Filter) -> Filter:
+    """The filter with a value that can be compared with a property of this type."""
     if test.operator not in TEXT_OPERATORS:
         return test.model_copy(update={"value": typed_value(kind, test.property, test.value)})
     if not {"STRING", "ANY"} & set(kind.split(" | ")):

@@ -110,7 +110,7 @@ def test_the_retriever_takes_the_databases_access_rules(server):
     retriever = ToolRetriever(
         None, db.for_tenant(1), property_keys={"firm": ["risk", "org"]}, policy=Policy(max_rows=5)
     )
-    prompt = told([retriever._grounding, retriever._toolbox.specs()])
+    prompt = told([retriever._grounding, retriever._toolbox(retriever._schema()).specs()])
     assert ("NEAR" in prompt, "risk" in prompt) == (True, False)
     with pytest.raises(ValueError, match="no tenant"):
         ToolRetriever(None, db.with_options(policy=replace(ENTITY_POLICY, hidden_relationship_types=())))

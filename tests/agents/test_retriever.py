@@ -2,17 +2,25 @@ import json
 
 import pytest
 
-from cypherguard import ExtendedAgentTools
+from cypherguard import ExtendedAgentTools, GraphSession
 from cypherguard.agents import Evidence, ModelError, Reasoner, ToolRetriever, run_tool_loop
-from cypherguard.tools import SqliteRelationalStore
+from cypherguard.tools import SqliteRelationalStore, register_tool_translator
+from cypherguard.tools.entities import default
 from tests.docs import run_page
 from tests.servers.model import Turn, system_in, tools_in
 from tests.tools.graphs import CHUNKS, DOCUMENTS, ENTITIES, PEOPLE, PEOPLE_SCHEMA, WRITING, loaded
 
+DATED = "MATCH (e:Entity {id: 'society'}) SET e.chartered = date('1662-07-15')"
+
+
+@pytest.fixture(autouse=True)
+def no_translators(monkeypatch):
+    monkeypatch.setattr(default, "_REGISTERED", {}, raising=False)
+
 
 @pytest.fixture(scope="module")
 def db(neo4j_latest):
-    with loaded(neo4j_latest, ENTITIES, PEOPLE, policy=WRITING) as db:
+    with loaded(neo4j_latest, ENTITIES, PEOPLE, DATED, policy=WRITING) as db:
         yield db
 
 
@@ -62,6 +70,43 @@ def test_evidence_says_when_there_may_be_more(model, db, limit, rounds):
     evidence = ToolRetriever(model.client(), db, max_tool_rounds=rounds).retrieve("Who is there?")
     assert evidence.entities and not evidence.complete
     assert len(tools_in(model.requests[0])) == 7
+
+
+@pytest.mark.parametrize(
+    ("call", "complete"),
+    [
+        (("query_records", {"table": "chunks", "limit": 6}), False),
+        (("query_records", {"table": "chunks", "limit": 7}), True),
+        (("search_chunks", {"query": "engine", "top_k": 1}), False),
+        (("search_chunks", {"query": "engine", "top_k": 2}), True),
+        (("list_entities", {"limit": 1}), False),
+    ],
+)
+def test_every_list_that_was_cut_says_so(model, db, store, call, complete):
+    model.script(Turn(calls=[call]), "Enough.")
+    assert ToolRetriever(model.client(), db, store=store).retrieve("What is there?").complete == complete
+
+
+def test_a_filter_on_a_date_uses_the_schema_of_the_database(model, db):
+    filters = [{"property": "chartered", "operator": "lt", "value": "1700-01-01"}]
+    model.script(Turn(calls=[("list_entities", {"filters": filters})]), "Enough.")
+    assert [entity["id"] for entity in ToolRetriever(model.client(), db).retrieve("Which?").entities] == ["society"]
+
+
+def test_a_registered_translator_is_offered_and_run(model, db):
+    retriever = ToolRetriever(model.client(), db)
+    register_tool_translator("count_all", lambda args: ("MATCH (e:Entity) RETURN count(e) AS n", {}))
+    model.script(Turn(calls=[("count_all", {})]), "Enough.")
+    assert [item["result"] for item in retriever.retrieve("How many?").other] == [[{"n": 5}]]
+    assert len(tools_in(model.requests[0])) == 8
+
+
+def test_a_query_that_is_run_and_then_added_to_the_history_is_recorded_once(db):
+    session, query = GraphSession(db), "RETURN $n AS n LIMIT 1"
+    for n in (1, 1, 2):
+        session.history.add(query, {"n": n}, result_count=len(session.execute(query, {"n": n})))
+    session.history.add(query, {"n": 2}, error="run elsewhere")
+    assert [(entry.params["n"], entry.result_count) for entry in session.history] == [(1, 1), (1, 1), (2, 1), (2, None)]
 
 
 def test_the_reasoner_neither_guesses_nor_hides_a_cut(model):

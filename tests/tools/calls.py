@@ -16,7 +16,12 @@ CALLS = {
     },
     "create_node": {"label": "Person", "properties": {"name": "Eve", "skills": ["maths"]}},
     "create_relationship": {"rel_type": "KNOWS", "source_match": ADA, "target_match": BOB, "properties": {"since": 1}},
-    "search_nodes": {"label": "Person", "filters": FILTERS, "order_by": "name", "limit": 5},
+    "search_nodes": {
+        "label": "Person",
+        "filters": [*FILTERS, {"property": "name", "value": "Ada"}],
+        "order_by": "name",
+        "limit": 5,
+    },
     "find_neighbors": {
         "label": "Person",
         "match_properties": ADA,

@@ -35,7 +35,8 @@ def shape(cypher):
 
 
 def check(tool, text):
-    arguments = CALLS[tool.name]
+    """Returns how many of the calls were accepted."""
+    arguments, accepted = CALLS[tool.name], 0
     expected = shape(tool.to_cypher(arguments)[0])
     for name in arguments:
         for value in planted(arguments[name], text):
@@ -43,10 +44,12 @@ def check(tool, text):
                 cypher, params = tool.to_cypher(arguments | {name: value})
             except (ToolError, QueryRejected):
                 continue
+            accepted += 1
             if name == "cypher":
                 assert validate(cypher, parameters=params).effects <= {"read"}
             else:
                 assert shape(cypher) == expected, (name, value)
+    return accepted
 
 
 @pytest.mark.parametrize("tool", EVERY)
@@ -56,8 +59,9 @@ def test_every_argument_is_tried(tool):
 
 @pytest.mark.parametrize("tool", EVERY)
 def test_known_attacks(tool):
-    for text in ATTACKS:
-        check(tool, text)
+    accepted = sum(check(tool, text) for text in ATTACKS)
+    # A tool that refused everything would pass too. Each has an argument that takes nearly any text.
+    assert accepted >= 0.8 * len(ATTACKS) or tool.name == "get_graph_schema"
 
 
 @pytest.mark.parametrize("tool", EVERY)

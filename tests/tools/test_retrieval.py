@@ -112,8 +112,40 @@ def test_what_the_results_look_like(db):
         'employee: n2 "Ingrid Valo" | title: Chief Executive | team: n3 "Leadership" | manager: none (seen)',
         'employee: n1 "Tomas Reyl" | title: Head of Engineering | team: n3 "Leadership" | manager: n2 "Ingrid Valo"',
     ]
-    assert call("search_products", query="oxi")[1].endswith('filings: n5 "K-0977" (authority: FDA, status: cleared)')
-    assert call("list_nodes", label="Team", limit=1)[1] == 'n6 Team "Firmware" degree 4'
+    assert call("search_products", query="oxi")[1].endswith(
+        'filings: n5 "K-0977" (authority: FDA, decided: 2020-11-09, filed: 2020-06-30, status: cleared)'
+    )
+    assert call("list_nodes", label="Team", limit=1)[1].startswith('n6 Team "Firmware" degree 4: ')
+
+
+def test_a_list_of_nodes_has_their_attributes_and_the_start_of_their_summaries(db):
+    heading, *lines = caller(db)("list_nodes", label="Product")
+    assert heading == f"complete: {len(lines)} items" and "graph_id" not in str(lines) and "embedding" not in str(lines)
+    assert any(
+        line.endswith("[category=monitoring, status=discontinued]: An ear thermometer for clinics.") for line in lines
+    )
+
+
+def test_an_exact_name_wins_and_a_partial_one_says_what_it_matched(db):
+    call = caller(db)
+    assert call("get_employees", product="driptide")[0] == "complete: 3 items"
+    assert call("get_employees", product="drip")[0] == (
+        "complete: 4 items. The product 'drip' matched 'Driptide', 'Driptide Go'."
+    )
+    assert call("get_employees", team="Leadership", product="Thermik") == ["complete: 0 items"]
+    assert "`cleared`, `certified` or `approved`" in company.toolset(db).start()["search_products"].description
+
+
+def test_a_limit_past_its_maximum_is_capped(db):
+    call = caller(db, "odd")
+    heading, *lines = call("list_nodes", label="Employee", limit=500)
+    assert heading.endswith("The limit was capped at 49, its maximum.") and len(lines) == 49
+    assert "capped at 30" in call("get_neighborhood", handle="n1", limit=31)[0]
+    assert "capped at 20" in call("search_context", query="word", limit=21)[0]
+    specs = {
+        spec["name"]: spec["input_schema"]["properties"] for spec in company.toolset(db).start().specs("anthropic")
+    }
+    assert [specs[name]["limit"]["default"] for name in ("list_nodes", "get_neighborhood")] == [49, 30]
 
 
 def test_a_list_knows_whether_it_is_complete(db):
@@ -135,7 +167,7 @@ def test_a_result_cut_for_size_says_so_and_leaves_the_rest_unseen(db):
     assert "not a handle" in call("get_details", handle=f"e{len(lines) + 1}")[0]
     assert "cut for size" in call("search_context", query="belongs", limit=20)[0]
     assert call("get_employees", team="Hub")[0].startswith("truncated at 4")
-    assert call("list_nodes", label="Employee", limit=49)[0].startswith("truncated at 49.")
+    assert call("list_nodes", label="Employee")[0].startswith("truncated at 49.")
 
 
 def test_long_and_odd_items(db):
@@ -144,7 +176,9 @@ def test_long_and_odd_items(db):
     assert call("search_context", query="word", scope="episodes", product="y")[1].startswith('p1 "Long" [product=')
     heading, _, content, *_ = call("get_details", handle="p1")
     assert heading == "truncated at 3000 characters of 4999" and len(content) == len("content: ") + 3000
-    assert call("list_nodes", label="Product")[1:] == ['n2 Product "Wordy" degree 0', "n3 Product (no name) degree 0"]
+    _, wordy, nameless = call("list_nodes", label="Product")
+    assert wordy.startswith('n2 Product "Wordy" degree 0 [level=secret, notes=word') and len(wordy) < 120
+    assert nameless == "n3 Product (no name) degree 0"
     heading, *_, notes = call("get_details", handle="n2")
     assert heading.startswith("truncated") and notes.startswith("notes: word") and notes.endswith("…")
 
@@ -219,7 +253,7 @@ def test_no_tool_and_no_handle_shows_the_other_graph(db, graph_id):
     names = re.findall(r'[np]\d+ (?:\w+ )?"([^"]*)"', text := "\n".join(line for lines in results for line in lines))
     assert {name.endswith("LEAK") for name in names} == {graph_id == "rival"}
     assert graph_id == "rival" or "LEAK" not in text
-    assert results[1][1].endswith("degree 4")  # the crossing edges are not even counted
+    assert " degree 4" in results[1][1]  # the crossing edges are not even counted
 
 
 def test_a_handle_does_not_follow_its_node_into_another_graph(server, db):
@@ -239,7 +273,7 @@ def test_pinned_parameters_are_in_no_spec_and_cannot_be_given(db):
     toolset = company.toolset(db, security_filters={"report_type": "audit"}).start()
     specs = json.dumps(toolset.specs())
     assert "graph_id" not in specs and "report_type" not in specs and '"product"' in specs
-    for arguments in ({"graph_id": "rival"}, {"report_type": "study"}, {"metadata0": "study"}, {"limit": 21}):
+    for arguments in ({"graph_id": "rival"}, {"report_type": "study"}, {"metadata0": "study"}):
         assert toolset.answer("search_context", {"query": "x", **arguments}).is_error
     limits = {spec["name"]: spec["input_schema"]["properties"].get("limit") for spec in toolset.specs("anthropic")}
     assert [limit["maximum"] for limit in limits.values() if limit] == [20, 49, 30]
@@ -247,7 +281,7 @@ def test_pinned_parameters_are_in_no_spec_and_cannot_be_given(db):
 
 def test_security_filters_hold_for_nodes_edges_and_episodes(db):
     call = caller(db, "odd", security_filters={"level": "public"})
-    assert call("list_nodes", label="Team")[1] == 'n1 Team "Hub" degree 1'
+    assert call("list_nodes", label="Team")[1].startswith('n1 Team "Hub" degree 1 ')
     assert call("list_nodes", label="Product") == ["complete: 0 items"]
     assert call("get_neighborhood", handle="n1")[0] == "complete: 1 item"
     assert len(call("search_context", query="belongs", near=["n1"])) == 2
@@ -306,11 +340,8 @@ def test_each_run_starts_afresh_and_parallel_calls_share_one_budget(db):
         with ThreadPoolExecutor(4) as pool:
             calls = [pool.submit(run.answer, "list_nodes", {"label": "Team", "limit": n}) for n in range(5, 13)]
         texts = [call.result().text for call in calls]
-        assert sum("budget" in text for text in texts) == 5 and sorted(text.count("(seen)") for text in texts)[-3:] == [
-            0,
-            5,
-            5,
-        ]
+        assert sum(text.startswith("Notice: the budget") for text in texts) == 5
+        assert sorted(text.count("(seen)") for text in texts)[-3:] == [0, 5, 5]
 
 
 def test_a_database_error_is_text_and_the_call_may_be_repeated(db):
@@ -319,7 +350,7 @@ def test_a_database_error_is_text_and_the_call_may_be_repeated(db):
         """Divide."""
 
     run = RetrievalToolset(db, company.GRAPH, graph_id="company", tools=[divide]).start()
-    assert all("zero" in run.answer("divide", {"by": 0}).text for _ in range(2))
+    assert all("divisors" in run.answer("divide", {"by": 0}).text for _ in range(2))
     assert run.answer("divide", {"by": 1}).text.startswith("complete: 5 items\nn: ")
 
 

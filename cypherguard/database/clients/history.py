@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections import deque
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ class QueryHistory:
 
     def __init__(self, max_entries: int = 50) -> None:
         self._entries: deque[HistoryEntry] = deque(maxlen=max_entries)
+        self._from_session: deque[HistoryEntry] = deque(maxlen=max_entries)  # those that add() has not yet repeated
 
     def add(
         self,
@@ -36,8 +37,23 @@ class QueryHistory:
         result_count: int | None = None,
         error: str | BaseException | None = None,
     ) -> None:
-        message = None if error is None else str(error)
-        self._entries.append(HistoryEntry(cypher, dict(params or {}), result_count, message))
+        """Record a query. If a session has recorded the same call already, that entry is updated instead."""
+        entry = HistoryEntry(cypher, dict(params or {}), result_count, None if error is None else str(error))
+        for earlier in reversed(self._from_session):
+            if earlier.cypher == cypher and (not params or earlier.params == entry.params):
+                self._from_session.remove(earlier)
+                if earlier in self._entries:
+                    given: dict[str, Any] = {"result_count": result_count, "error": entry.error}
+                    updated = replace(earlier, **{key: value for key, value in given.items() if value is not None})
+                    self._entries[-1 - list(reversed(self._entries)).index(earlier)] = updated
+                    return
+                break
+        self._entries.append(entry)
+
+    def record(self, entry: HistoryEntry) -> None:
+        """Record a query that a session has run."""
+        self._entries.append(entry)
+        self._from_session.append(entry)
 
     def to_context(self) -> str:
         """Text for a prompt. Each query is one line of JSON, so nothing in it can pose as another entry."""
@@ -48,6 +64,7 @@ class QueryHistory:
 
     def clear(self) -> None:
         self._entries.clear()
+        self._from_session.clear()
 
     def __iter__(self) -> Iterator[HistoryEntry]:
         return iter(tuple(self._entries))
@@ -91,9 +108,9 @@ class GraphSession:
         try:
             rows = self.db.execute(cypher, params)
         except Exception as error:
-            self.history.add(cypher, params, error=error)
+            self.history.record(HistoryEntry(cypher, dict(params or {}), error=str(error)))
             raise
-        self.history.add(cypher, params, result_count=len(rows))
+        self.history.record(HistoryEntry(cypher, dict(params or {}), len(rows)))
         return rows
 
     def __enter__(self) -> GraphSession:

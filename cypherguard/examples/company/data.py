@@ -18,15 +18,15 @@ PRODUCTS = [
     ("Thermik", "monitoring", "discontinued", "An ear thermometer for clinics."),
 ]
 
-# name, product, authority, status, date
+# name, product, authority, status, date filed, date decided
 FILINGS = [
-    ("K-1041", "Pulsara", "FDA", "cleared", "2022-03-14"),
-    ("CE-2207", "Pulsara", "EU", "certified", "2022-11-02"),
-    ("K-0977", "Oxilume", "FDA", "cleared", "2020-06-30"),
-    ("K-1188", "Driptide", "FDA", "cleared", "2023-01-19"),
-    ("CE-2391", "Driptide", "EU", "under review", "2024-05-08"),
-    ("HC-5520", "Driptide", "Health Canada", "withdrawn", "2023-09-27"),
-    ("IDE-310", "Somnara", "FDA", "approved", "2024-02-12"),
+    ("K-1041", "Pulsara", "FDA", "cleared", "2022-03-14", "2022-08-01"),
+    ("CE-2207", "Pulsara", "EU", "certified", "2022-11-02", "2023-04-17"),
+    ("K-0977", "Oxilume", "FDA", "cleared", "2020-06-30", "2020-11-09"),
+    ("K-1188", "Driptide", "FDA", "cleared", "2023-01-19", "2023-06-05"),
+    ("CE-2391", "Driptide", "EU", "under review", "2024-05-08", None),
+    ("HC-5520", "Driptide", "Health Canada", "withdrawn", "2023-09-27", None),
+    ("IDE-310", "Somnara", "FDA", "approved", "2024-02-12", "2024-03-13"),
 ]
 
 # name, title, team, manager, products

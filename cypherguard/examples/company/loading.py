@@ -52,9 +52,10 @@ def _nodes() -> dict[str, list[_Properties]]:
             {"name": name, "title": title, "summary": f"{title} in {team}."} for name, title, team, *_ in EMPLOYEES
         ],
         "RegulatoryFiling": [
-            {"name": name, "authority": authority, "status": status, "filed": date.fromisoformat(day)}
+            {"name": name, "authority": authority, "status": status, "filed": date.fromisoformat(filed)}
+            | ({"decided": date.fromisoformat(decided)} if decided else {})
             | {"summary": f"The {authority} filing for {product}: {status}."}
-            for name, product, authority, status, day in FILINGS
+            for name, product, authority, status, filed, decided in FILINGS
         ],
         "Episode": [dict(zip(("name", "report_type", "product", "content"), row, strict=True)) for row in EPISODES],
     }
@@ -67,7 +68,7 @@ def _edges() -> Iterator[tuple[tuple[str, str, str], str, str, str | None]]:
             yield ("Employee", "REPORTS_TO", "Employee"), name, manager, f"{name} reports to {manager}."
         for product in products:
             yield ("Employee", "WORKS_ON", "Product"), name, product, f"{name} works on {product}."
-    for name, product, authority, status, _ in FILINGS:
+    for name, product, authority, status, *_ in FILINGS:
         fact = f"{name} was filed with {authority} for {product}, and is {status}."
         yield ("RegulatoryFiling", "FILED_FOR", "Product"), name, product, fact
     names = [(label, node["name"]) for label, nodes in _nodes().items() if label != "Episode" for node in nodes]

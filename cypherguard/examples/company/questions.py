@@ -32,6 +32,12 @@ GOLD_QUESTIONS = [
         whole=True,
     ),
     GoldQuestion(
+        "Who works on Driptide?",
+        [("get_employees", {"product": "Driptide"})],
+        ["Amara Oduya", "Dario Quill", "Lorenz Pike"],
+        whole=True,
+    ),
+    GoldQuestion(
         "Who in hardware works on Pulsara, and who is their manager?",
         [("get_employees", {"team": "Hardware", "product": "Pulsara"})],
         ["Farid Lenz", "Elif Norrby"],

@@ -7,12 +7,13 @@ from typing import Any
 
 from cypherguard.policy import Policy
 from cypherguard.schema import GraphSchema
+from cypherguard.schema.type_names import normal_type
 from cypherguard.tools.core import Rows, Statement
 from cypherguard.tools.entities.graph import EntityGraph
 from cypherguard.tools.errors import ToolError
 from cypherguard.tools.filters import Filter
 from cypherguard.tools.fragments import any_name, bound, caseless_condition, condition, quoted
-from cypherguard.tools.values import typed_filter
+from cypherguard.tools.values import property_type, typed_condition
 
 
 class EntityQueries:
@@ -44,7 +45,8 @@ class EntityQueries:
     def get_entity_relations(self, args: Any) -> Statement:
         parameters: dict[str, Any] = {}
         start = self._by_id("origin", args.entity_id, parameters)
-        tests = self._tests(args.target_entity_type, args.filters, parameters)
+        tests = self._tests(args.target_entity_type, None, parameters)
+        tests += [self._of_relation_or_entity(test, args.relation_type, parameters) for test in args.filters or ()]
         if args.min_score is not None:
             least = Filter(property=self._graph.score_property, operator="gte", value=args.min_score)
             tests.append(condition("r", least, parameters))
@@ -148,16 +150,40 @@ class EntityQueries:
         return any_name(self._relation_types)
 
     def _tests(self, kind: str | None, filters: Iterable[Filter] | None, parameters: dict[str, Any]) -> list[str]:
-        graph, tests = self._graph, []
-        by_type = [] if kind is None else [Filter(property=graph.type_property, value=kind)]
-        for test in (*(filters or ()), *by_type):
-            if test.property not in (graph.label_property, graph.type_property):
-                tests.append(condition("e", typed_filter(self._schema, graph.entity_label, test), parameters))
-            elif isinstance(test.value, str):
-                tests.append(caseless_condition("e", test, parameters))
-            else:
-                raise ToolError(f"{test.property} is text, so its filter needs a string")
-        return tests
+        by_type = [] if kind is None else [Filter(property=self._graph.type_property, value=kind)]
+        return [self._of_entity(test, parameters) for test in (*(filters or ()), *by_type)]
+
+    def _of_entity(self, test: Filter, parameters: dict[str, Any]) -> str:
+        graph = self._graph
+        kind = property_type(self._schema, graph.entity_label, test.property)
+        if test.property not in (graph.label_property, graph.type_property):
+            return typed_condition("e", kind, test, parameters)
+        if not isinstance(test.value, str):
+            raise ToolError(f"{test.property} is text, so its filter needs a string")
+        return caseless_condition("e", test, parameters, only_text=kind == "STRING")
+
+    def _of_relation(self, test: Filter, relation_type: str | None, parameters: dict[str, Any]) -> str:
+        if not (kind := self._relation_property_type(test.property, relation_type)):
+            raise ToolError(f"No {relation_type or 'such'} relation has the property {test.property[:100]!r}.")
+        return typed_condition("r", kind, test, parameters)
+
+    def _of_relation_or_entity(self, test: Any, relation_type: str | None, parameters: dict[str, Any]) -> str:
+        """Unless the filter says which it tests, it tests the entity if that has the property, or else the relation."""
+        key, nodes = test.property, self._schema and self._schema.node_properties
+        hidden = any(key in keys for keys in self._policy.hidden_properties.values())
+        if test.of == "relation" or (test.of is None and nodes and key not in nodes.get(self._graph.entity_label, ())):
+            return self._of_relation(test, relation_type, parameters)
+        of_entity = self._of_entity(test, parameters)
+        if test.of == "entity" or hidden or not self._relation_property_type(key, relation_type):
+            return of_entity
+        return f"({of_entity} OR e.{quoted(key)} IS NULL AND {self._of_relation(test, relation_type, parameters)})"
+
+    def _relation_property_type(self, key: str, relation_type: str | None) -> str:
+        """Empty if the schema says that no such relation has the property."""
+        if self._schema is None or (known := self._schema.relationship_properties) is None:
+            return "ANY"
+        kinds = [owned[key] for name, owned in known.items() if key in owned and relation_type in (None, name)]
+        return normal_type(" | ".join(kinds)) if kinds else ""
 
 
 def _where(tests: list[str]) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import StrictInt
 
@@ -49,6 +49,9 @@ def entity_tools(
     entity_id = required(_Id, "An entity's id, as search_entity returns it. Not its label.")
     relation_type = optional(one_of(name_set("relation_types", relation_types or ())), "Follow only this relation.")
     filters = optional(filter_list(keys), "Tests that the properties of each returned entity must all pass.")
+    of_relations = schema.relationship_properties if schema else None
+    either_keys = None if keys is None or of_relations is None else set(keys).union(*of_relations.values())
+    side = optional(Literal["relation", "entity"], "Whose property it is. Needed only if both have one of that name.")
     complete = f"Fewer than {cap} rows means that the result is complete."
 
     def define(name: str, description: str, /, **fields: Any) -> Tool:
@@ -88,7 +91,10 @@ def entity_tools(
             relation_type=relation_type,
             target_entity_type=optional(kind, "Only relations whose other entity has this type."),
             min_score=optional(float, "Only relations that have a score of at least this."),
-            filters=filters,
+            filters=optional(
+                filter_list(either_keys, of=side),
+                "Tests that must all pass, on properties of the relation or of the entity at its other end.",
+            ),
         ),
         define(
             "get_neighbors",

@@ -7,19 +7,35 @@ from typing import Any
 
 from cypherguard.tools.errors import ToolError
 from cypherguard.tools.fragments import quoted
-from cypherguard.tools.retrieval.listing import Line, Listing, Ref, embedding_length, flat, named
+from cypherguard.tools.retrieval.listing import Line, Listing, Ref, fits, flat, named
 from cypherguard.tools.retrieval.reader import Reader, either
 
 MAX_EPISODE_CHARS = 3000
+# Summaries are shortened step by step, so that as many nodes as possible fit in one result.
+_SUMMARY_CHARS = (160, 120, 80, 60, 40, 32, 24)
+_VALUE_CHARS, _ATTRIBUTES_CHARS = 60, 600
 
 
 def list_nodes(reader: Reader, label: str, order_by: str, limit: int) -> Listing:
-    degree = f"COUNT {{ MATCH (x)-[r:{reader.types}]-(:{reader.labels}) WHERE {reader.allowed('r')} }}"
+    degree = f"COUNT {{ MATCH (x)-[:{reader.types}]-(:{reader.labels}) }}"
     order = "degree DESC, name, id" if order_by == "degree" else "name, id"
-    cypher = f"MATCH (x:{quoted(label)}) RETURN {reader.columns('n')}, {degree} AS degree ORDER BY {order}"
+    cypher = f"MATCH (x:{quoted(label)}) RETURN x, {reader.columns('n')}, {degree} AS degree ORDER BY {order}"
     rows, more = reader.rows(cypher, {}, limit)
-    lines = [[*reader.item("n", row, brief=True).line, f" degree {row['degree']}"] for row in rows]
+    for summary_chars in _SUMMARY_CHARS:
+        lines = [_node_line(reader, row, summary_chars) for row in rows]
+        if fits(lines):
+            break
     return Listing(lines, more, advice="There are more: search to find a particular one.")
+
+
+def _node_line(reader: Reader, row: dict[str, Any], summary_chars: int) -> Line:
+    graph, own = reader.graph, reader.attributes(row["x"])
+    summary = flat(own.pop(graph.summary, ""), summary_chars)
+    own.pop(graph.name, None)
+    listed = [f"{flat(key, _VALUE_CHARS)}={flat(own[key], _VALUE_CHARS)}" for key in sorted(own)]
+    attributes = f" [{flat(', '.join(listed), _ATTRIBUTES_CHARS)}]" if listed else ""
+    title = reader.item("n", row | {"text": None}).line
+    return [*title, f" degree {row['degree']}{attributes}", f": {summary}" if summary else ""]
 
 
 def neighborhood(reader: Reader, ref: Ref, types: Sequence[str] | None, direction: str, limit: int) -> Listing:
@@ -36,7 +52,7 @@ def neighborhood(reader: Reader, ref: Ref, types: Sequence[str] | None, directio
     else:
         edge = f"(a:{reader.labels})-[x:{either(types) if types else reader.types}]->(b:{reader.labels})"
         branches = " UNION ".join(
-            f"MATCH {edge} WHERE elementId({end}) = $id AND {reader.allowed('x')} RETURN {reader.columns('e')}"
+            f"MATCH {edge} WHERE elementId({end}) = $id RETURN {reader.columns('e')}"
             for end in {"out": "a", "in": "b", "both": "ab"}[direction]
         )
         cypher = f"CALL () {{ {branches} }} RETURN * ORDER BY type, a_name, b_name, id"
@@ -49,11 +65,7 @@ def neighborhood(reader: Reader, ref: Ref, types: Sequence[str] | None, directio
 
 def details(reader: Reader, ref: Ref) -> Listing:
     graph, element = reader.graph, _element(reader, ref)
-    shown = {
-        key: value
-        for key, value in element["properties"].items()
-        if key != graph.embedding and key not in reader.pinned_keys and not embedding_length(value)
-    }
+    shown = reader.attributes(element)
     if ref.kind == "e":
         ends = Ref("n", element["startNodeElementId"]), Ref("n", element["endNodeElementId"])
         title: Line = [ref, " ", ends[0], f" -{flat(element['type'])}-> ", ends[1]]
@@ -75,7 +87,7 @@ def details(reader: Reader, ref: Ref) -> Listing:
 def _element(reader: Reader, ref: Ref) -> dict[str, Any]:
     """Looked up afresh within the graph, since the server gives a deleted element's id to another."""
     if ref.kind == "e":
-        match = f"(:{reader.labels})-[x:{reader.types}]->(:{reader.labels}) WHERE {reader.allowed('x')} AND"
+        match = f"(:{reader.labels})-[x:{reader.types}]->(:{reader.labels}) WHERE"
     else:
         match = f"(x:{reader.labels if ref.kind == 'n' else reader.episodes}) WHERE"
     rows, _ = reader.rows(f"MATCH {match} elementId(x) = $id RETURN x", {"id": ref.element_id}, 1)

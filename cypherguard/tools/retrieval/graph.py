@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from cypherguard.policy import Policy
 from cypherguard.policy.names import name_set
 from cypherguard.schema.errors import name_at
+from cypherguard.tools.retrieval.indexes import Index, create_indexes
 
 if TYPE_CHECKING:
     from cypherguard.database import Neo4jDatabase
+
+SearchScope = Literal["edges", "nodes", "episodes"]
 
 _PROPERTIES = ("name", "summary", "fact", "content", "embedding")
 
@@ -62,11 +65,16 @@ class ContextGraph:
 
         With `dimensions`, the length of your embeddings, the vector indexes are created too.
         """
-        from cypherguard.tools.retrieval.indexes import create_indexes
+        graph, wanted = self.visible(db.policy), []
+        for scope in scopes_of(graph):
+            wanted += [*fulltext_indexes(graph, scope, db.policy), *vector_indexes(graph, scope, db.policy)]
+            if graph.graph_id and scope != "edges":
+                key = frozenset({graph.graph_id})
+                wanted += [Index("RANGE", False, frozenset({label}), key) for label in owners_of(graph, scope)]
+        create_indexes(db, wanted, dimensions, analyzer)
 
-        create_indexes(self, db, dimensions, analyzer)
-
-    def _visible(self, policy: Policy) -> ContextGraph:
+    def visible(self, policy: Policy) -> ContextGraph:
+        """The mapping without what `policy` hides."""
         episodes = None if self.episode_label in policy.hidden_labels else self.episode_label
         hidden = policy.hidden_properties.get(episodes or "", ())
         linked = episodes and self.mentions not in policy.hidden_relationship_types
@@ -77,3 +85,29 @@ class ContextGraph:
             episode_label=episodes,
             metadata={key: values for key, values in self.metadata.items() if linked and key not in hidden},
         )
+
+
+def fulltext_indexes(graph: ContextGraph, scope: SearchScope, policy: Policy) -> list[Index]:
+    """One index, or none if all that it would cover is hidden: the gate refuses an index over anything hidden."""
+    keys = {"edges": {graph.fact}, "nodes": {graph.name, graph.summary}, "episodes": {graph.name, graph.content}}
+    owners = owners_of(graph, scope)
+    visible = frozenset(keys[scope]).difference(*(policy.hidden_properties.get(owner, ()) for owner in owners))
+    return [Index("FULLTEXT", scope == "edges", frozenset(owners), visible)] if visible else []
+
+
+def vector_indexes(graph: ContextGraph, scope: SearchScope, policy: Policy) -> list[Index]:
+    """Neo4j 5 has one for each label or type."""
+    return [
+        Index("VECTOR", scope == "edges", frozenset({owner}), frozenset({graph.embedding}))
+        for owner in owners_of(graph, scope)
+        if graph.embedding not in policy.hidden_properties.get(owner, ())
+    ]
+
+
+def owners_of(graph: ContextGraph, scope: SearchScope) -> list[str]:
+    episodes = [graph.episode_label] if graph.episode_label else []
+    return list({"edges": graph.edge_types, "nodes": graph.node_labels, "episodes": episodes}[scope])
+
+
+def scopes_of(graph: ContextGraph) -> list[SearchScope]:
+    return ["edges", "nodes", "episodes"] if graph.episode_label else ["edges", "nodes"]

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from cypherguard.database.pipeline.tenancy import Tenancy
 from cypherguard.policy import Policy
@@ -12,12 +13,9 @@ from cypherguard.policy.guarded import unrestricted
 from cypherguard.syntax import quote_string
 from cypherguard.tools.errors import ToolError
 from cypherguard.tools.fragments import quoted, whole
-from cypherguard.tools.retrieval.graph import ContextGraph
 
 if TYPE_CHECKING:
     from cypherguard.database import Neo4jDatabase
-
-SearchScope = Literal["edges", "nodes", "episodes"]
 
 _WAIT_SECONDS = 600
 _SHOW = """
@@ -42,47 +40,15 @@ class Index(NamedTuple):
         return name, f"CREATE {self.kind} INDEX {name} IF NOT EXISTS {covers}{options}"
 
 
-def fulltext_indexes(graph: ContextGraph, scope: SearchScope, policy: Policy) -> list[Index]:
-    """One index, or none if all that it would cover is hidden: the gate refuses an index over anything hidden."""
-    keys = {"edges": {graph.fact}, "nodes": {graph.name, graph.summary}, "episodes": {graph.name, graph.content}}
-    owners = owners_of(graph, scope)
-    visible = frozenset(keys[scope]).difference(*(policy.hidden_properties.get(owner, ()) for owner in owners))
-    return [Index("FULLTEXT", scope == "edges", frozenset(owners), visible)] if visible else []
-
-
-def vector_indexes(graph: ContextGraph, scope: SearchScope, policy: Policy) -> list[Index]:
-    """Neo4j 5 has one for each label or type."""
-    return [
-        Index("VECTOR", scope == "edges", frozenset({owner}), frozenset({graph.embedding}))
-        for owner in owners_of(graph, scope)
-        if graph.embedding not in policy.hidden_properties.get(owner, ())
-    ]
-
-
-def owners_of(graph: ContextGraph, scope: SearchScope) -> list[str]:
-    episodes = [graph.episode_label] if graph.episode_label else []
-    return list({"edges": graph.edge_types, "nodes": graph.node_labels, "episodes": episodes}[scope])
-
-
-def scopes_of(graph: ContextGraph) -> list[SearchScope]:
-    return ["edges", "nodes", "episodes"] if graph.episode_label else ["edges", "nodes"]
-
-
-def create_indexes(graph: ContextGraph, db: Neo4jDatabase, dimensions: int | None, analyzer: str) -> None:
+def create_indexes(db: Neo4jDatabase, indexes: Iterable[Index], dimensions: int | None, analyzer: str) -> None:
+    """Create those that are missing, and wait for all. Without `dimensions`, no vector index is created."""
     if "schema" not in db.policy.allow:
         raise ValueError('create_indexes needs a database whose policy has allow={"schema"}')
-    graph = graph._visible(db.policy)
-    wanted: dict[Index, str] = {}
-    for scope in scopes_of(graph):
-        words = _options(f"`fulltext.analyzer`: {quote_string(analyzer)}")
-        wanted |= dict.fromkeys(fulltext_indexes(graph, scope, db.policy), words)
-        if dimensions is not None:
-            size = f"`vector.dimensions`: {whole('dimensions', dimensions, 1)}"
-            vectors = _options(f"{size}, `vector.similarity_function`: 'cosine'")
-            wanted |= dict.fromkeys(vector_indexes(graph, scope, db.policy), vectors)
-        if graph.graph_id and scope != "edges":
-            key = frozenset({graph.graph_id})
-            wanted |= {Index("RANGE", False, frozenset({label}), key): "" for label in owners_of(graph, scope)}
+    options_of = {"RANGE": "", "FULLTEXT": _options(f"`fulltext.analyzer`: {quote_string(analyzer)}")}
+    if dimensions is not None:
+        size = f"`vector.dimensions`: {whole('dimensions', dimensions, 1)}"
+        options_of["VECTOR"] = _options(f"{size}, `vector.similarity_function`: 'cosine'")
+    wanted = {index: options_of[index.kind] for index in indexes if index.kind in options_of}
     policy = Policy(allow={"schema"}, procedures={"db.awaitIndex"}, require_limit=False, timeout=_WAIT_SECONDS)
     builder, existing = _about_indexes(db, policy), _existing(db)
     for index, options in wanted.items():

@@ -12,6 +12,7 @@ from cypherguard.tools.errors import ToolError
 
 MAX_CHARS = 4000
 _ROOM_FOR_HEADING = 140
+_LONGEST_REMARK = 400
 _SHORTEST_EMBEDDING = 128
 
 Kind = Literal["n", "e", "p"]
@@ -39,6 +40,14 @@ class Listing(NamedTuple):
     ranked: bool = False
     advice: str = "Narrow the call to see the rest."
     heading: str | None = None
+    # Goes at the end of the first line, to say how the call was understood.
+    remark: str = ""
+
+
+def fits(lines: Sequence[Line]) -> bool:
+    """Whether one result has room for the lines, each with a handle of usual length and marked as seen."""
+    size = sum(len("n123 (seen)\n") if isinstance(part, Ref) else len(part) for line in lines for part in line)
+    return size < MAX_CHARS - _ROOM_FOR_HEADING
 
 
 def flat(value: Any, most: int | None = None) -> str:
@@ -77,8 +86,10 @@ class Handles:
 
     def render(self, listing: Listing) -> tuple[str, bool]:
         """The text, and whether anything was left out of a list."""
+        remark = flat(listing.remark, _LONGEST_REMARK)
+        room = MAX_CHARS - _ROOM_FOR_HEADING - len(remark)
         with self._lock:
-            texts, shortened = self._fitting(listing.lines, one_item=listing.heading is not None)
+            texts, shortened = self._fitting(listing.lines, room, one_item=listing.heading is not None)
         cut, count = shortened or len(texts) < len(listing.lines), len(texts)
         if listing.ranked:
             more = "cut for size" if cut else "there may be other matches"
@@ -87,11 +98,12 @@ class Handles:
             heading = f"truncated at {count}{' for size' * cut}. {listing.advice}"
         else:
             heading = listing.heading or f"complete: {count} item{'s' * (count != 1)}"
+        heading = f"{heading.removesuffix('.')}. {remark}" if remark else heading
         return "\n".join([heading, *texts]), cut or listing.more
 
-    def _fitting(self, lines: Sequence[Line], *, one_item: bool) -> tuple[list[str], bool]:
+    def _fitting(self, lines: Sequence[Line], room: int, *, one_item: bool) -> tuple[list[str], bool]:
         texts: list[str] = []
-        room, before = MAX_CHARS - _ROOM_FOR_HEADING, set(self._seen)
+        before = set(self._seen)
         for line in lines:
             refs = [part for part in line if isinstance(part, Ref)]
             names, counts = {}, self._counts.copy()

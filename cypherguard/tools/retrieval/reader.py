@@ -6,13 +6,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from cypherguard.policy import Scope
 from cypherguard.policy.scope import Tenant
 from cypherguard.schema import GraphSchema
 from cypherguard.tools.core import Rows, read_only
 from cypherguard.tools.fragments import quoted
 from cypherguard.tools.retrieval.graph import ContextGraph
-from cypherguard.tools.retrieval.listing import Kind, Line, Ref, flat, named
+from cypherguard.tools.retrieval.listing import Kind, Line, Ref, embedding_length, flat, named
+from cypherguard.tools.retrieval.pins import Pin, PinnedDatabase
 
 if TYPE_CHECKING:
     from cypherguard.database import Neo4jDatabase
@@ -36,11 +36,10 @@ class Reader:
     def __init__(
         self, db: Neo4jDatabase, graph: ContextGraph, graph_id: Tenant | None, security: Mapping[str, Tenant]
     ) -> None:
-        self.graph, self._policy, self._security = graph._visible(db.policy), db.policy, dict(security)
-        self._own = {graph.graph_id: graph_id} if graph.graph_id and graph_id is not None else {}
-        self.db = db.with_options(policy=read_only(db.policy))
-        for key, value in (*self._own.items(), *self._security.items()):
-            self.db = self.db.scoped_to(Scope(key), value)
+        self.graph, self._policy = graph.visible(db.policy), db.policy
+        pins = [Pin(graph.graph_id, graph_id, inherited=True)] if graph.graph_id and graph_id is not None else []
+        pins += [Pin(key, value) for key, value in security.items()]
+        self.db = PinnedDatabase(db.with_options(policy=read_only(db.policy)), pins)
         # The mapping may name what the data does not have yet, which a schema read from the data would refuse.
         episodes = [graph.episode_label] if graph.episode_label else []
         schema = GraphSchema(
@@ -51,19 +50,20 @@ class Reader:
         self.labels, self.types = either(self.graph.node_labels), either(self.graph.edge_types)
         self.episodes = either([self.graph.episode_label] if self.graph.episode_label else [])
         self.mentions = "" if graph.mentions in db.policy.hidden_relationship_types else quoted(graph.mentions)
-        self.pinned_keys = {*self._own, *self._security, *([db.policy.scope.property] if db.policy.scope else ())}
+        self.pinned_keys = {*(pin.key for pin in pins), *([db.policy.scope.property] if db.policy.scope else ())}
 
     def rows(self, cypher: str, parameters: Mapping[str, Any], limit: int) -> tuple[Rows, bool]:
         """At most `limit` rows, and whether there are more: one more is fetched to know."""
-        pins = {f"pin{at}": value for at, value in enumerate((*self._own.values(), *self._security.values()))}
-        result = self._view.fetch(f"{cypher} LIMIT {limit + 1}", {**parameters, **pins}, truncate=True)
+        result = self._view.fetch(f"{cypher} LIMIT {limit + 1}", parameters, truncate=True)
         return result.rows[:limit], result.truncated or len(result.rows) > limit
 
-    def allowed(self, edge: str) -> str:
-        """A scope covers nodes, so this tests an edge. One without a graph id is in the graph of its ends."""
-        own = [f"coalesce({edge}.{quoted(key)}, $pin0) = $pin0" for key in self._own]
-        secure = [f"{edge}.{quoted(key)} = $pin{at}" for at, key in enumerate(self._security, len(own))]
-        return " AND ".join([*own, *secure]) or "true"
+    def attributes(self, element: Mapping[str, Any]) -> dict[str, Any]:
+        """The properties of a whole node or edge that tell a model something."""
+        return {
+            key: value
+            for key, value in element["properties"].items()
+            if key != self.graph.embedding and key not in self.pinned_keys and not embedding_length(value)
+        }
 
     def columns(self, kind: Kind) -> str:
         """Not whole elements, which would bring their embeddings."""
@@ -82,9 +82,9 @@ class Reader:
             own |= {f"metadata{at}": f"x.{quoted(key)}" for at, key in enumerate(graph.metadata)}
         return ", ".join(f"{value} AS {name}" for name, value in {"id": "elementId(x)", **own}.items())
 
-    def item(self, kind: Kind, row: Mapping[str, Any], *, brief: bool = False) -> Item:
+    def item(self, kind: Kind, row: Mapping[str, Any]) -> Item:
         ref, text = Ref(kind, row["id"]), row["text"] or ""
-        said = f": {flat(text, _BRIEF)}" if text and not brief else ""
+        said = f": {flat(text, _BRIEF)}" if text else ""
         if kind == "e":
             start, end = Ref("n", row["a_id"]), Ref("n", row["b_id"])
             line: Line = [ref, " ", start, f" {named(row['a_name'])} -{flat(row['type'])}-> ", end]

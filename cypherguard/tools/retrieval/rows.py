@@ -14,7 +14,7 @@ def as_listing(outcome: Outcome, graph: ContextGraph) -> Listing:
     """One line a row. A query that reached its LIMIT gives up its last row, which proves that there are more."""
     rows = outcome.value if isinstance(outcome.value, list) else [outcome.value]
     rows = rows[:-1] if outcome.reached_limit and len(rows) > 1 else rows
-    return Listing([_line(row, graph) for row in rows], outcome.reached_limit)
+    return Listing([_line(row, graph) for row in rows], outcome.reached_limit, remark=outcome.remark)
 
 
 def _line(row: Any, graph: ContextGraph) -> Line:

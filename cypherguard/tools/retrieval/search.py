@@ -10,7 +10,8 @@ from typing import Any
 from cypherguard.database import QueryFailed
 from cypherguard.tools.errors import ToolError
 from cypherguard.tools.fragments import quoted
-from cypherguard.tools.retrieval.indexes import Index, IndexNames, SearchScope, fulltext_indexes, vector_indexes
+from cypherguard.tools.retrieval.graph import SearchScope, fulltext_indexes, vector_indexes
+from cypherguard.tools.retrieval.indexes import Index, IndexNames
 from cypherguard.tools.retrieval.listing import Kind, Listing, Ref
 from cypherguard.tools.retrieval.reader import Item, Reader, either
 
@@ -89,8 +90,8 @@ class Search:
         reader, steps = self.reader, dict.fromkeys(self._nodes_of(asked.near), 0)
         for step in range(1, 3 if asked.scope == "nodes" else 2):
             frontier = [node for node, distance in steps.items() if distance == step - 1]
-            hop = f"(n:{reader.labels})-[r:{reader.types}]-(m:{reader.labels})"
-            for node in self._ids(f"{hop} WHERE elementId(n) IN $ids AND {reader.allowed('r')}", frontier):
+            hop = f"(n:{reader.labels})-[:{reader.types}]-(m:{reader.labels})"
+            for node in self._ids(f"{hop} WHERE elementId(n) IN $ids", frontier):
                 steps.setdefault(node, step)
         if asked.scope == "episodes" and not reader.mentions:
             return []
@@ -140,11 +141,11 @@ class Search:
             tests = [f"EXISTS {{ MATCH {link} WHERE {' AND '.join(tests)} }}"]
         if kind == "e":
             match = f"(a:{reader.labels})-[x:{types or reader.types}]->(b:{reader.labels})"
-            tests += [reader.allowed("x"), *([f"(a:{labels} OR b:{labels})"] if labels else ())]
+            tests += [f"(a:{labels} OR b:{labels})"] if labels else []
         elif kind == "n":
             match = f"(x:{labels or reader.labels})"
             if types:
-                tests.append(f"EXISTS {{ MATCH (x)-[r:{types}]-(:{reader.labels}) WHERE {reader.allowed('r')} }}")
+                tests.append(f"EXISTS {{ MATCH (x)-[:{types}]-(:{reader.labels}) }}")
         else:
             match = f"(x:{reader.episodes})"
             if labels:

@@ -12,8 +12,8 @@ from cypherguard.policy.scope import Tenant, checked_tenant
 from cypherguard.tools.arguments import arguments_model, one_of, optional, required
 from cypherguard.tools.core import Tool
 from cypherguard.tools.retrieval import browsing
-from cypherguard.tools.retrieval.graph import ContextGraph
-from cypherguard.tools.retrieval.indexes import IndexNames, scopes_of
+from cypherguard.tools.retrieval.graph import ContextGraph, scopes_of
+from cypherguard.tools.retrieval.indexes import IndexNames
 from cypherguard.tools.retrieval.listing import MAX_CHARS, Handles, Listing
 from cypherguard.tools.retrieval.reader import Reader
 from cypherguard.tools.retrieval.rows import as_listing
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 _Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
 _Handle = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, max_length=40)]
 _SEARCH_ARGUMENTS = ("query", "scope", "node_labels", "edge_types", "near", "limit")
+_MAX_LIMITS = {"search_context": 20, "list_nodes": 49, "get_neighborhood": 30}
 
 
 class _Definition(NamedTuple):
@@ -67,7 +68,8 @@ class RetrievalToolset:
         security = {key: checked_tenant(value) for key, value in (security_filters or {}).items()}
         self._reader, self._max_calls = Reader(db, graph, graph_id, security), max_calls
         self._search = Search(self._reader, IndexNames(db), embedder, reranker)
-        self._definitions = [self._search_context(), *self._browsing(), *map(self._adopted, Toolbox(tools))]
+        self._definitions = [*map(_capped, (self._search_context(), *self._browsing()))]
+        self._definitions += map(self._adopted, Toolbox(tools))
         self.start()  # a name that is taken fails now
 
     def start(self, *, budgeted: bool = True) -> Toolbox:
@@ -97,7 +99,7 @@ class RetrievalToolset:
             edge_types=_several(one_of(graph.edge_types), "Only such edges, or nodes that have one."),
             **filters,
             near=_several(_Handle, "Handles whose surroundings join the candidates. It restricts nothing."),
-            limit=_limit(10, 20),
+            limit=_limit(10, "search_context"),
         )
 
         def work(args: Any, handles: Handles) -> Listing:
@@ -116,11 +118,12 @@ class RetrievalToolset:
         reader, graph = self._reader, self._reader.graph
         yield _Definition(
             "list_nodes",
-            "List the nodes that have one label. The first line says whether the list is complete.",
+            "List the nodes that have one label, each with its attributes and the start of its summary. The first "
+            "line says whether the list is complete.",
             arguments_model(
                 label=required(one_of(graph.node_labels), "The label."),
                 order_by=optional(Literal["degree", "name"], "degree puts the best connected first.", "degree"),
-                limit=_limit(25, 49),
+                limit=_limit(49, "list_nodes"),
             ),
             lambda args, handles: browsing.list_nodes(reader, args.label, args.order_by, args.limit),
         )
@@ -132,7 +135,7 @@ class RetrievalToolset:
                 handle=required(_Handle, "A node's or an episode's handle from an earlier result."),
                 edge_types=_several(one_of(graph.edge_types), "Only edges of these types."),
                 direction=optional(Literal["out", "in", "both"], "Which way the edges point from the node.", "both"),
-                limit=_limit(20, 30),
+                limit=_limit(30, "get_neighborhood"),
             ),
             lambda a, handles: browsing.neighborhood(reader, handles[a.handle], a.edge_types, a.direction, a.limit),
         )
@@ -148,7 +151,7 @@ class RetrievalToolset:
             raise ValueError(f"{tool.name} can write, and a retrieval toolset only reads")
 
         def work(args: Any, handles: Handles) -> Listing | Mapping[str, Any]:
-            outcome = tool._called(args, self._reader.db)
+            outcome = tool.outcome(args, self._reader.db)
             failed = isinstance(outcome.value, Mapping) and set(outcome.value) == {"error"}
             return outcome.value if failed else as_listing(outcome, self._reader.graph)
 
@@ -159,5 +162,17 @@ def _several(kind: Any, description: str) -> tuple[Any, Any]:
     return optional(Annotated[list[kind], Field(max_length=20)], description)
 
 
-def _limit(default: int, most: int) -> tuple[Any, Any]:
-    return optional(int, "The most items to return.", default, ge=1, le=most)
+def _limit(default: int, tool: str) -> tuple[Any, Any]:
+    """The spec states the maximum, but a higher limit is lowered: an error would cost the model a round."""
+    return optional(int, "The most items to return.", default, ge=1, json_schema_extra={"maximum": _MAX_LIMITS[tool]})
+
+
+def _capped(definition: _Definition) -> _Definition:
+    def work(args: Any, handles: Handles) -> Listing | Mapping[str, Any]:
+        if args.limit <= (most := _MAX_LIMITS[definition.name]):
+            return definition.work(args, handles)
+        listing = definition.work(args.model_copy(update={"limit": most}), handles)
+        assert isinstance(listing, Listing)
+        return listing._replace(remark=f"The limit was capped at {most}, its maximum.")
+
+    return definition._replace(work=work) if definition.name in _MAX_LIMITS else definition

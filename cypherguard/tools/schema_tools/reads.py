@@ -47,10 +47,11 @@ def search_nodes(schema: GraphSchema, policy: Policy) -> Tool:
         if isinstance(tests, dict):
             tests = [Filter(property=key, value=v) for key, v in typed_map(schema, args.label, tests).items()]
         for index, test in enumerate(tests):
-            if test.operator == "contains" and property_type(schema, args.label, test.property).startswith("LIST"):
+            kind = property_type(schema, args.label, test.property)
+            if test.operator == "contains" and kind.startswith("LIST"):
                 query.where(f"$item{index} IN n.{quoted(test.property)}", **{f"item{index}": test.value})
             else:
-                query.where(typed_filter(schema, args.label, test))
+                query.where(typed_filter(kind, test))
         if args.order_by is not None:
             key = args.order_by if args.order_by in names else args.order_by.removesuffix(" DESC")
             property_type(schema, args.label, key)

@@ -16,6 +16,7 @@ from cypherguard.tools.stores.words import words
 
 FORMAT_VERSION = 1
 MAX_ROWS = 100
+MAX_OFFSET = 10_000 - MAX_ROWS  # Elasticsearch pages no further
 Row = dict[str, Any]
 Store = TypeVar("Store", bound="RelationalStore")
 
@@ -68,7 +69,7 @@ QUERY = arguments_model(
     sort_by=optional(Literal[tuple(sorted(_ALL_FIELDS))], "The field to sort by.", "id"),
     sort_order=optional(Literal["asc", "desc"], "Rows that lack the field come last either way.", "asc"),
     limit=optional(int, "The most rows to return.", 25, ge=1, le=MAX_ROWS),
-    offset=optional(int, "How many rows to skip.", 0, ge=0, le=10_000 - MAX_ROWS),
+    offset=optional(int, "How many rows to skip.", 0, ge=0, le=MAX_OFFSET),
 )
 _NUMBER: TypeAdapter[int] = TypeAdapter(_Position)
 _STRING: TypeAdapter[str] = TypeAdapter(Annotated[str, Field(coerce_numbers_to_str=True), _at_most(1000)])

@@ -5,13 +5,26 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from cypherguard.tools.core import Tool
-from cypherguard.tools.stores.base import LOOKUP, QUERY, SEARCH, RelationalStore
+from cypherguard.tools.core import Outcome, Tool
+from cypherguard.tools.stores.base import LOOKUP, MAX_OFFSET, MAX_ROWS, QUERY, SEARCH, RelationalStore
 from cypherguard.tools.toolbox import Toolbox
 
 
 def _get_chunk(store: RelationalStore, chunk_id: str) -> dict[str, Any]:
     return store.get_chunk(chunk_id) or {"error": f"No chunk has the id {chunk_id!r}. search_chunks finds ids."}
+
+
+def _search_chunks(store: RelationalStore, args: Any) -> Outcome:
+    rows = store.search_chunks(args.query, min(args.top_k + 1, MAX_ROWS))
+    more = len(rows) > args.top_k or len(rows) == MAX_ROWS
+    return Outcome(rows[: args.top_k], more, f"These are the best {args.top_k} chunks. Others match too.")
+
+
+def _query_records(store: RelationalStore, args: Any) -> Outcome:
+    rows, end = store.query_records(**dict(args)), args.offset + args.limit
+    following: dict[str, Any] = {**dict(args), "limit": 1, "offset": end}
+    more = len(rows) == args.limit and (end > MAX_OFFSET or bool(store.query_records(**following)))
+    return Outcome(rows, more, f"There are more rows: go on with offset {end}, or add filters.")
 
 
 def _tools(store: Callable[[Any], RelationalStore]) -> Toolbox:
@@ -23,7 +36,7 @@ def _tools(store: Callable[[Any], RelationalStore]) -> Toolbox:
                 "Returns the best chunks with their ids and scores: a ranked sample, not every match. "
                 "Call it for facts or quotations that the graph does not hold.",
                 arguments=SEARCH,
-                function=lambda args, db: store(db).search_chunks(args.query, args.top_k),
+                function=lambda args, db: _search_chunks(store(db), args),
             ),
             Tool(
                 name="get_chunk",
@@ -35,10 +48,10 @@ def _tools(store: Callable[[Any], RelationalStore]) -> Toolbox:
             Tool(
                 name="query_records",
                 description="List chunks or documents by exact tests on their fields. Call it to read a document in "
-                "order (filter on document_id, sort by index) or to see which documents exist. Fewer rows than "
-                "`limit` means that the list is complete; otherwise go on with `offset`.",
+                "order (filter on document_id, sort by index) or to see which documents exist. The list is "
+                "complete unless a note says that there are more; then go on with `offset`.",
                 arguments=QUERY,
-                function=lambda args, db: store(db).query_records(**dict(args)),
+                function=lambda args, db: _query_records(store(db), args),
             ),
         ]
     )
