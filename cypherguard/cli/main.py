@@ -16,7 +16,9 @@ from cypherguard.lint.terminal import printable
 # "schema pull" lives in commands/schema_pull.py. Only the chosen module is imported, so that a commit hook
 # never pays for the driver.
 COMMANDS = {
-    "check": "Check the Cypher in scripts, Markdown and Python files.",
+    "check": "Check the Cypher in scripts, source code and docs.",
+    "queries": "List each query that `check` finds, and whether it is checked.",
+    "init": "Write a config that suits this repository.",
     "rule": "Explain a rule or the code of a finding.",
     "explain": "Show a query's plan and the gate's verdict on it.",
     "run": "Run a query behind the gate.",

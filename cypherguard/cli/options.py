@@ -23,5 +23,6 @@ def resolver(args: argparse.Namespace) -> Resolver:
         args.schema,
         None if select is None else frozenset(select),
         frozenset(ignore or ()),
+        baseline=getattr(args, "baseline", None),
     )
     return Resolver(args.config, section)

@@ -13,8 +13,6 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 SCRIPT_SUFFIXES = (".cypher", ".cql", ".cyp")
-MARKDOWN_SUFFIXES = (".md", ".markdown")
-PYTHON_SUFFIXES = (".py",)
 STDIN = "-"
 _BOM = "\ufeff"
 _NEVER_OURS = frozenset({".git", ".hg", ".svn", ".tox", ".nox", "__pycache__", "node_modules", "site-packages"})
@@ -63,11 +61,11 @@ def _walk(top: str, suffixes: tuple[str, ...], failures: list[Failure]) -> Itera
             for child in sorted(folders)
             if child not in _NEVER_OURS
             and not os.path.exists(folder / child / "pyvenv.cfg")
-            and not _is_ignored(folder / child, "/", ignores)
+            and not _is_ignored(os.path.join(folder, child, ""), ignores)
         ]
         inherited.update({os.path.join(name, child): ignores for child in folders})
         for child in sorted(files):
-            if child.lower().endswith(suffixes) and not _is_ignored(folder / child, "", ignores):
+            if child.lower().endswith(suffixes) and not _is_ignored(os.path.join(folder, child), ignores):
                 path = os.path.join(name, child).removeprefix(f".{os.sep}")
                 # Reading a pipe would wait for ever. A broken link goes on, to be reported.
                 if os.path.isfile(path) or not os.path.exists(path):
@@ -83,7 +81,7 @@ def _ignore_files_above(top: Path, failures: list[Failure]) -> list[_IgnoreFile]
         if folder.is_relative_to(root):
             found += _ignore_file(folder, ".gitignore", failures)
     # Whoever names an ignored folder wants it checked.
-    return [ignore for ignore in found if ignore.folder == top or not _is_ignored(top, "/", [ignore])]
+    return [ignore for ignore in found if ignore.folder == top or not _is_ignored(os.path.join(top, ""), [ignore])]
 
 
 def _ignore_file(folder: Path, name: str, failures: list[Failure]) -> list[_IgnoreFile]:
@@ -105,9 +103,10 @@ def _ignore_file(folder: Path, name: str, failures: list[Failure]) -> list[_Igno
     return [_IgnoreFile(folder, GitIgnoreSpec(patterns))]
 
 
-def _is_ignored(path: Path, slash: str, ignores: list[_IgnoreFile]) -> bool:
+def _is_ignored(path: str, ignores: list[_IgnoreFile]) -> bool:
+    """`path` is absolute, and ends in a separator if it is a folder."""
     for folder, spec in reversed(ignores):
-        verdict = spec.check_file(path.relative_to(folder).as_posix() + slash).include
+        verdict = spec.check_file(path.removeprefix(os.path.join(folder, ""))).include
         if verdict is not None:
             return verdict
     return False

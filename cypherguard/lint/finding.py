@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import zlib
 from typing import NamedTuple
 
 from cypherguard.diagnostics import Diagnostic
@@ -10,6 +11,7 @@ from cypherguard.syntax import Source
 
 _LINE_END = re.compile(r"[\r\n]|\Z")
 _CONTEXT = 80  # characters shown on either side of a finding, so that a megabyte line is not printed
+_FINGERPRINTED = 400
 
 
 class Finding(NamedTuple):
@@ -20,6 +22,7 @@ class Finding(NamedTuple):
     end_line: int
     end_column: int
     excerpt: tuple[str, str, str]
+    fingerprint: str  # of its text and the rest of its line, less white space
 
     @classmethod
     def of(cls, path: str, source: Source, diagnostic: Diagnostic) -> Finding:
@@ -31,4 +34,8 @@ class Finding(NamedTuple):
         if len(after) > _CONTEXT:
             after = after[:_CONTEXT] + "..."
         last = source.span(end, end)
-        return cls(path, diagnostic, last.line, last.column, (before, marked, after))
+        line = "".join(text[start - min(column - 1, _FINGERPRINTED) : start].split())[-_CONTEXT:]
+        rest = _LINE_END.split(text[end : end + _FINGERPRINTED], maxsplit=1)[0]
+        content = "\0".join([line, "".join(text[start:end].split()), "".join(rest.split())[:_CONTEXT]])
+        fingerprint = f"{zlib.crc32(content.encode(errors='replace')):08x}"
+        return cls(path, diagnostic, last.line, last.column, (before, marked, after), fingerprint)

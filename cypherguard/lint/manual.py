@@ -23,15 +23,15 @@ class Page(Protocol):
 class FileRule:
     """Reports on how a file holds its queries. Only `cypherguard check` runs it, and all its findings are warnings.
 
-    A query that Python puts together with an f-string, `%`, `.format()` or `+` cannot be checked, and lets whoever
-    supplies the values write Cypher. Pass values as parameters. From Neo4j 5.26 a label or type can be a parameter
-    too: `MATCH (n:$($label))`.
+    A program that writes an argument or another outside value into a query's text lets whoever supplies it write
+    Cypher. Constants, numbers and the result of a function that escapes or quotes do not count. Pass values as
+    parameters. From Neo4j 5.26 a label or type can be a parameter too: `MATCH (n:$($label))`.
     """
 
     name = "file"
     codes: ClassVar[dict[str, str]] = {
-        "built-query": "A query is put together from strings at run time.",
-        "bad-suppression": "A `cypherguard: ignore[...]` comment names no code, or one that does not exist.",
+        "built-query": "An outside value is written into the text of a query.",
+        "bad-suppression": "A `cypherguard: ignore[...]` comment names no known code, or suppresses nothing.",
     }
 
 

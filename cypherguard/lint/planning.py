@@ -1,4 +1,4 @@
-"""The gate with the plan rule added, for `check --explain`."""
+"""The plan rule, for `check --explain`."""
 
 from __future__ import annotations
 
@@ -6,29 +6,29 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from cypherguard.database import Neo4jDatabase
-from cypherguard.gate import Report, validate
-from cypherguard.lint.checker import Gate, static_gate
+from cypherguard.diagnostics import Diagnostic
 from cypherguard.lint.script import Statement
 from cypherguard.lint.settings import Settings
+from cypherguard.lint.verdict import Planner, static_report
 
 
 @contextmanager
-def plan_gate() -> Iterator[Gate]:
-    """A gate that plans each query on the database that the environment names. It runs none."""
+def database_planner() -> Iterator[Planner]:
+    """Plans each query on the database that the environment names. It runs none."""
     databases: dict[object, Neo4jDatabase] = {}
     with ExitStack() as stack:
 
-        def gate(statement: Statement, settings: Settings) -> Report:
+        def plan(statement: Statement, settings: Settings) -> list[Diagnostic]:
             if (key := (settings.schema, settings.policy)) not in databases:
                 databases[key] = Neo4jDatabase.from_env(schema=settings.schema, policy=settings.policy)
                 stack.callback(databases[key].close)
-            report = static_gate(statement, settings)
             # With only some values the gate would stop short of the plan. A plan needs none but those of LIMIT.
             known = dict(statement.parameters)
-            for parameters in (known, None, dict.fromkeys(report.parameters) | known):
-                if validate(statement.text, settings.schema, settings.policy, parameters).ok:
+            names = static_report(statement.text, settings, None).parameters
+            for parameters in (known, None, dict.fromkeys(names) | known):
+                if static_report(statement.text, settings, parameters).ok:
                     planned = databases[key].explain(statement.text, parameters)
-                    return report.extended([found for found in planned.diagnostics if found.rule == "plan"])
-            return report
+                    return [found for found in planned.diagnostics if found.rule == "plan"]
+            return []
 
-        yield gate
+        yield plan

@@ -9,11 +9,12 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import Literal, NamedTuple
 
-from cypherguard.lint.checker import Gate, check_text, fix_text, static_gate
+from cypherguard.lint.checker import Query, check_file, fix_text
 from cypherguard.lint.files import STDIN, Content, Failure, read_file, write_file
 from cypherguard.lint.finding import Finding
 from cypherguard.lint.settings import Settings
-from cypherguard.lint.snippet import UnreadableSource
+from cypherguard.lint.snippet import NEEDS_LANGUAGES, MissingParser, UnreadableSource
+from cypherguard.lint.verdict import Planner
 from cypherguard.lint.workers import in_parallel, termination_as_interrupt
 from cypherguard.syntax import Source
 
@@ -30,6 +31,7 @@ class Job(NamedTuple):
     settings: Settings
     fix: Literal["no", "write", "preview"] = "no"
     unsafe: bool = False
+    is_named: bool = True  # on the command line, and not found in a folder
 
 
 class Outcome(NamedTuple):
@@ -39,9 +41,10 @@ class Outcome(NamedTuple):
     failure: Failure | None = None
     fixed: int = 0
     change: tuple[Content, Content] | None = None
+    queries: Sequence[Query] = ()
 
 
-def run_job(job: Job, gate: Gate = static_gate) -> Outcome:
+def run_job(job: Job, planner: Planner | None = None) -> Outcome:
     """Check one file. Nothing is written, so a worker can be stopped at any moment."""
     try:
         before = after = read_file(job.path)
@@ -52,15 +55,17 @@ def run_job(job: Job, gate: Gate = static_gate) -> Outcome:
         if job.fix != "no":
             text, fixed = fix_text(job.name, before.text, job.settings, job.unsafe)
             after = Content(text, before.bom)
-        diagnostics = check_text(job.name, after.text, job.settings, gate)
+        diagnostics, queries = check_file(job.name, after.text, job.settings, planner)
     except UnreadableSource as error:
+        if isinstance(error, MissingParser) and not job.is_named:
+            return Outcome(queries=[Query(1, 1, "skipped", NEEDS_LANGUAGES, "")])
         return Outcome(failure=Failure.of(job.name, error), change=(before, before) if job.fix == "preview" else None)
     source = Source(after.text)
     findings = [Finding.of(job.name, source, diagnostic) for diagnostic in diagnostics]
-    return Outcome(findings, None, fixed, (before, after) if fixed or job.fix == "preview" else None)
+    return Outcome(findings, None, fixed, (before, after) if fixed or job.fix == "preview" else None, queries)
 
 
-def _written(job: Job, outcome: Outcome, gate: Gate) -> Outcome:
+def _written(job: Job, outcome: Outcome, planner: Planner | None) -> Outcome:
     """Write a job's fixes. If that fails, the findings are those of the file as it stands."""
     if job.fix != "write" or not outcome.change:
         return outcome
@@ -70,20 +75,20 @@ def _written(job: Job, outcome: Outcome, gate: Gate) -> Outcome:
             raise ValueError("it changed while it was being checked, so it was not fixed")
         write_file(job.path, after)
     except (OSError, ValueError) as error:
-        return run_job(job._replace(fix="no"), gate)._replace(failure=Failure.of(job.name, error))
+        return run_job(job._replace(fix="no"), planner)._replace(failure=Failure.of(job.name, error))
     return outcome._replace(change=None)
 
 
-def run_jobs(jobs: Sequence[Job], gate: Gate = static_gate) -> list[Outcome]:
-    """The outcome of each job, in order. A gate that holds a connection stays in this process."""
-    count = _workers(jobs) if gate is static_gate else 1
-    pending = in_parallel(run_job, jobs, count) if count > 1 else (run_job(job, gate) for job in jobs)
+def run_jobs(jobs: Sequence[Job], planner: Planner | None = None) -> list[Outcome]:
+    """The outcome of each job, in order. A planner holds a connection, so it stays in this process."""
+    count = _workers(jobs) if planner is None else 1
+    pending = in_parallel(run_job, jobs, count) if count > 1 else (run_job(job, planner) for job in jobs)
     outcomes: list[Outcome] = []
     due, shown = time.monotonic() + _PROGRESS_DELAY, ""
     try:
         with termination_as_interrupt(), closing(pending):
             for job, outcome in zip(jobs, pending, strict=True):
-                outcomes.append(_written(job, outcome, gate))
+                outcomes.append(_written(job, outcome, planner))
                 if time.monotonic() > due and sys.stderr.isatty():
                     due, shown = time.monotonic() + _PROGRESS_INTERVAL, f"Checked {len(outcomes)} of {len(jobs)} files"
                     print(f"\r{shown}", end="", file=sys.stderr, flush=True)

@@ -11,6 +11,9 @@ from cypherguard.policy import Policy
 from cypherguard.policy.config import Config, ConfigError, ConfigFinder, Section
 from cypherguard.schema import GraphSchema
 
+# The rules that the preset `application` switches off.
+PRESET_RULES = frozenset({"read-only", "procedure", "limit"})
+
 
 class Settings(NamedTuple):
     """`policy_is_default` says that nobody has chosen a preset or set a field of the policy."""
@@ -20,6 +23,10 @@ class Settings(NamedTuple):
     select: frozenset[str] | None = None
     ignore: frozenset[str] = frozenset()
     policy_is_default: bool = True
+    calls: frozenset[str] = frozenset()
+    keywords: frozenset[str] = frozenset()
+    foreign_functions: frozenset[str] = frozenset()  # in lower case
+    baseline: Path | None = None
 
     def wants(self, diagnostic: Diagnostic) -> bool:
         """A code outranks its rule, and `ignore` outranks `select`."""
@@ -59,7 +66,15 @@ class Resolver:
             self._schemas[section.schema] = GraphSchema.load(section.schema)
         schema = self._schemas[section.schema] if section.schema else None
         return Settings(
-            schema, Policy(**section.policy_fields), section.select, section.ignore, not section.policy_fields
+            schema,
+            Policy(**section.policy_fields),
+            section.select,
+            section.ignore,
+            not section.policy_fields,
+            section.calls,
+            section.keywords,
+            frozenset(name.lower() for name in section.foreign_functions),
+            section.baseline or None,
         )
 
 

@@ -5,65 +5,97 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from cypherguard.diagnostics import Diagnostic
 from cypherguard.lint.manual import find_page
 from cypherguard.lint.scanner import tokens
 from cypherguard.lint.script import Statement
-from cypherguard.syntax import Source, Span
+from cypherguard.lint.snippet import Directive, ReadComment, Snippet
+from cypherguard.syntax import Source
 
 _DIRECTIVE = re.compile(r"cypherguard:\s*ignore\b(?:\s*\[([^\]\r\n]*)\])?")
 
 
-def read_directive(comment: str, span: Span, problems: list[Diagnostic]) -> frozenset[str]:
-    """The codes and rules that a comment suppresses. A faulty directive adds a warning to `problems`."""
-    found = _DIRECTIVE.search(comment)
-    if not found:
-        return frozenset()
-    words = frozenset((found[1] or "").replace(",", " ").split())
-    messages = [] if words else ["Name what to ignore, as in `cypherguard: ignore[missing-limit]`."]
-    for word in sorted(words):
-        try:
-            find_page(word)
-        except ValueError as error:
-            messages.append(str(error))
-    problems += [Diagnostic("file", "bad-suppression", "warning", message, span) for message in messages]
-    return words
-
-
 class Suppressions:
-    """The comments of one script.
+    """The directives of one file, and which of them have been needed."""
 
-    A comment after code covers its line. One on a line of its own covers the rest of the statement that it
-    stands in, or all of the next.
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._faults: list[Diagnostic] = []
+        self._rules: dict[Directive, str] = {}
+        self._needed: set[Directive] = set()
+
+    def read(self, comment: str, start: int, end: int) -> frozenset[Directive]:
+        """What the comment at `file[start:end]` suppresses."""
+        found = _DIRECTIVE.search(comment)
+        if not found:
+            return frozenset()
+        directives = frozenset(Directive(word, start, end) for word in (found[1] or "").replace(",", " ").split())
+        if not directives:
+            message = "Name what to ignore, as in `cypherguard: ignore[missing-limit]`."
+            self._faults.append(self._warning(message, start, end))
+        for directive in sorted(directives):
+            try:
+                self._rules[directive] = find_page(directive.word).name
+            except ValueError as error:
+                self._faults.append(self._warning(str(error), start, end))
+        return directives
+
+    def suppress(self, directives: Iterable[Directive], found: Diagnostic) -> bool:
+        matching = [directive for directive in directives if directive.word in (found.rule, found.code)]
+        self._needed.update(matching)
+        return bool(matching)
+
+    def excuse(self, directives: Iterable[Directive]) -> None:
+        """These cover text that the rules did not see in full, so nobody can tell that they are not needed."""
+        self._needed.update(directives)
+
+    def problems(self, idle_rules: Collection[str]) -> Iterator[Diagnostic]:
+        """Faulty directives, and those that suppressed nothing although their rule ran."""
+        yield from self._faults
+        for directive, rule in self._rules.items():
+            if directive not in self._needed and rule not in idle_rules:
+                message = f"There is no `{directive.word}` finding here for this comment to suppress."
+                yield self._warning(message, directive.start, directive.end, "Remove it.")
+
+    def _warning(self, message: str, start: int, end: int, hint: str | None = None) -> Diagnostic:
+        return Diagnostic("file", "bad-suppression", "warning", message, self._source.span(start, end), hint)
+
+
+class Coverage:
+    """Which directives cover which part of one snippet.
+
+    A Cypher comment after code covers its line. One on a line of its own covers the rest of the statement that it
+    stands in, or all of the next. A comment of the host language covers the whole snippet.
     """
 
-    def __init__(self, text: str, statements: Sequence[Statement]) -> None:
-        self.problems: list[Diagnostic] = []
-        self._source = Source(text)
-        self._by_line: dict[int, set[str]] = defaultdict(set)
-        self._by_statement: dict[int, dict[str, int]] = defaultdict(dict)  # word -> the offset where it starts to count
+    def __init__(self, snippet: Snippet, statements: Sequence[Statement], read: ReadComment) -> None:
+        text = snippet.text
+        self._source, self._everywhere = Source(text), snippet.ignored
+        self._by_line: dict[int, set[Directive]] = defaultdict(set)
+        self._by_statement: dict[int, dict[Directive, int]] = defaultdict(dict)  # with the offset where each starts
         if not _DIRECTIVE.search(text):
             return
         ends = [statement.end for statement in statements]
         for start, end in _comments(text, ends):
             span = self._source.span(start, end)
-            words = read_directive(text[start:end], span, self.problems)
-            if words and text[start - span.column + 1 : start].strip():
-                self._by_line[span.line] |= words
+            directives = read(text[start:end], *snippet.locate(start, end))
+            if text[start - span.column + 1 : start].strip():
+                self._by_line[span.line] |= directives
             elif (index := bisect_left(ends, end)) < len(ends):
-                for word in words:
-                    self._by_statement[statements[index].start].setdefault(word, start)
+                self._by_statement[statements[index].start].update(dict.fromkeys(directives, start))
 
-    def cover(self, statement: Statement, diagnostic: Diagnostic) -> bool:
-        """Whether a comment suppresses this finding, whose span is in the statement's own text."""
+    def over(self, statement: Statement, start: int, end: int) -> Collection[Directive]:
+        """The directives that cover a place from `start` to `end` of the statement."""
         if not self._by_line and not self._by_statement:
-            return False
-        offset = statement.start + diagnostic.span.start
-        on_line = self._by_line.get(self._source.span(offset, offset).line, ())
-        starts = self._by_statement.get(statement.start, {})
-        return any(word in on_line or starts.get(word, offset + 1) <= offset for word in diagnostic[:2])
+            return self._everywhere
+        start, end = statement.start + start, statement.start + end
+        lines = range(self._source.span(start, start).line, self._source.span(end, end).line + 1)
+        earlier = [
+            directive for directive, first in self._by_statement.get(statement.start, {}).items() if first <= end
+        ]
+        return self._everywhere.union(earlier, *(self._by_line.get(line, ()) for line in lines))
 
 
 def _comments(text: str, ends: Sequence[int]) -> list[tuple[int, int]]:

@@ -185,21 +185,19 @@ class ConfigFinder:
 
     def __init__(self, path: str | PathLike[str] | None = None) -> None:
         self._given = None if path is None else Config.load(path)
-        self._by_folder: dict[Path, Config | None] = {}
+        self._by_folder: dict[str, Config | None] = {}
 
     def find(self, file: str | PathLike[str] | None = None) -> Config | None:
         if self._given:
             return self._given
-        beside = None if file is None else self._above(Path(os.path.abspath(file)).parent)
-        return beside or self._above(Path.cwd())
+        beside = None if file is None else self._above(os.path.dirname(os.path.abspath(file)))
+        return beside or self._above(os.getcwd())
 
-    def _above(self, start: Path) -> Config | None:
-        for folder in (start, *start.parents):
-            if folder not in self._by_folder:
-                self._by_folder[folder] = Config.inside(folder)
-            if config := self._by_folder[folder]:
-                return config
-        return None
+    def _above(self, start: str) -> Config | None:
+        if start not in self._by_folder:
+            config, parent = Config.inside(Path(start)), os.path.dirname(start)
+            self._by_folder[start] = config or (self._above(parent) if parent != start else None)
+        return self._by_folder[start]
 
 
 def load_policy(path: str | PathLike[str] | None = None, file: str | PathLike[str] | None = None) -> Policy:

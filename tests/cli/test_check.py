@@ -29,7 +29,7 @@ def test_clean_is_silent(project):
 
 
 def test_warnings_alone_pass(project):
-    project.write({"a.py": 'session.run(f"MATCH (n:{label}) RETURN n")'})
+    project.write({"a.py": 'session.run(f"MATCH (n:{label}) RETURN n LIMIT 5")'})
     status, out, _ = project.run("check")
     assert status == 0 and "warning[built-query]" in out
 
@@ -70,9 +70,9 @@ def test_nothing_to_check_is_said(project):
 
 
 def test_standard_input(project):
-    assert project.run("check", "-", stdin=UNBOUNDED).out.startswith("<stdin>:1:")
+    assert project.run("check", "-", "--preset=agent", stdin=UNBOUNDED).out.startswith("<stdin>:1:")
     page = f"# Title\n```cypher\n{UNBOUNDED}\n```"
-    assert project.run("check", "--stdin-filename", "a.md", stdin=page).out.startswith("a.md:3:")
+    assert project.run("check", "--stdin-filename", "a.md", "--preset=agent", stdin=page).out.startswith("a.md:3:")
 
 
 @pytest.mark.parametrize(
@@ -129,7 +129,7 @@ def test_workers_give_the_same_answer(project, monkeypatch):
     alone = project.run("check", "--schema", "schema.json")
     monkeypatch.setattr(runner, "_PARALLEL_BYTES", 1)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
-    monkeypatch.setattr(runner, "check_text", _in_a_worker(runner.check_text, os.getpid()))
+    monkeypatch.setattr(runner, "check_file", _in_a_worker(runner.check_file, os.getpid()))
     assert project.run("check", "--schema", "schema.json") == alone
 
 

@@ -55,7 +55,7 @@ def test_concise_is_one_line_a_finding(project):
 
 def test_statistics(project):
     project.write({"a.cql": "MATCH (n) RETURN n;" * 10 + QUERY})
-    words = "check", "--schema", "schema.json", "--statistics"
+    words = "check", "--schema", "schema.json", "--statistics", "--preset=agent"
     assert project.run(*words).out.startswith("10  missing-limit (limit)\n 1  unknown-label (schema)\nFound 11 errors")
     assert json.loads(project.run(*words, "--format", "json").out)[0]["count"] == 10
 
@@ -79,7 +79,7 @@ def test_colour_needs_a_terminal_and_no_objection(project, monkeypatch):
     project.write({"a.cql": "CREATE ()"})
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.delenv("NO_COLOR", raising=False)
-    plain = project.run("check").out
+    plain = project.run("check").out + "Checked 1 query and skipped 0.\n"
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     coloured = project.run("check").out
     assert coloured != plain == re.sub(r"\x1b\[[\d;]*m", "", coloured)
@@ -93,4 +93,4 @@ def test_progress_shows_on_a_terminal_and_is_wiped(project, monkeypatch):
     assert project.run("check").err == ""
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     err = project.run("check").err
-    assert err.startswith("\rChecked 1 of 2 files") and err.endswith(" \r")
+    assert err.startswith("\rChecked 1 of 2 files") and err.endswith(" \rChecked 2 queries and skipped 0.\n")

@@ -1,19 +1,23 @@
 """The hooks, installed by the real pre-commit from a git repository of this project."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 from tests.outside import ROOT, unavailable
 
-CONFIG = """
-repos:
-  - repo: {repo}
-    rev: {rev}
-    hooks: [{{id: cypherguard}}, {{id: cypherguard-python}}, {{id: cypherguard-markdown}}]
-"""
-HOSTS = {"q.cypher": "{};\n", "q.py": 'session.run("{}")\n', "q.md": "```cypher\n{}\n```\n"}
+HOSTS = {
+    "q.cypher": "{};\n",
+    "q.py": 'session.run("{}")\n',
+    "q.md": "```cypher\n{}\n```\n",
+    "q.adoc": "[source,cypher]\n----\n{}\n----\n",
+    "q.ipynb": '{{"cells": [{{"cell_type": "code", "source": "%%cypher\\n{}"}}]}}',
+    "q.ts": "session.run(`{}`)\n",
+    "Q.java": 'interface Q {{ @Query("{}") long count(); }}\n',
+}
 
 
 def test_a_bad_commit_is_stopped_and_a_good_one_passes(tmp_path):
@@ -39,21 +43,26 @@ def test_a_bad_commit_is_stopped_and_a_good_one_passes(tmp_path):
     commit(hooks)
     revision = run(hooks, "git", "rev-parse", "HEAD").stdout.strip()
 
-    team.mkdir()
-    shutil.copy(ROOT / "corpus/example/schema.json", team)
-    (team / "cypherguard.toml").write_text('schema = "schema.json"')
-    (team / ".pre-commit-config.yaml").write_text(CONFIG.format(repo=hooks.as_posix(), rev=revision))
+    def write(folder, query):
+        (team / folder).mkdir(parents=True, exist_ok=True)
+        for name, host in HOSTS.items():
+            (team / folder / name).write_text(host.format(query))
+
+    # A repository with old faults adopts the hooks that `init` shows.
+    write("old", "MATCH (m:Movie) SET x.seen = true")
     run(team, "git", "init")
+    command = Path(sys.executable).with_name("cypherguard")
+    entry = "repos:" + run(team, command, "init").stdout.partition("repos:")[2]
+    entry = re.sub(r"repo: .*\n(\s*)rev: .*", rf"repo: {hooks.as_posix()}\n\1rev: '{revision}'", entry)
+    (team / ".pre-commit-config.yaml").write_text(entry)
+    run(team, command, "check", "--write-baseline")
     run(team, sys.executable, "-m", "pre_commit", "install", "--install-hooks")
 
-    for name, host in HOSTS.items():
-        (team / name).write_text(host.format("MATCH (m:Movies) RETURN count(m)"))
+    write("new", "MATCH (m:Movie) RETURN count(x)")
     stopped = commit(team, check=False)
     assert stopped.returncode == 1
-    for place in ("q.cypher:1:10", "q.py:1:23", "q.md:2:10"):
-        assert f"{place}: error[unknown-label]" in stopped.stderr
+    assert set(re.findall(r"(\S+):\d+:\d+: error", stopped.stderr)) == {f"new/{name}" for name in HOSTS}
 
-    for name, host in HOSTS.items():
-        (team / name).write_text(host.format("MATCH (m:Movie) RETURN count(m)"))
-    assert commit(team).stderr.count("Passed") == 3
+    write("new", "MATCH (m:Movie) RETURN count(m)")
+    assert commit(team).stderr.count("Passed") == len(HOSTS)
     assert run(team, "git", "rev-list", "--count", "HEAD").stdout == "1\n"

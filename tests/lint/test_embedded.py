@@ -1,12 +1,15 @@
-"""Queries in Python and Markdown. `Wrong` is the label that each finding must point at."""
+"""Queries in source code, docs and migrations. `Wrong` is the label that each finding must point at."""
 
+import json
 import textwrap
 
 import pytest
 
 from cypherguard import GraphSchema, Policy
-from cypherguard.lint.checker import check_text
+from cypherguard.lint.checker import check_file, check_text, fix_text
 from cypherguard.lint.settings import Settings
+from cypherguard.lint.snippet import UnreadableSource
+from cypherguard.policy.config import PRESETS
 
 SETTINGS = Settings(GraphSchema(labels=["Movie"]), Policy(require_limit=False))
 Q = "MATCH (n:Wrong) RETURN n"
@@ -36,13 +39,22 @@ def found(name, source, settings=SETTINGS):
         "class A:\n  Q = '<Q>'\n  def f(self): self.driver.execute_query(self.Q)",
         "class A:\n  Q = '<Q>'\ntx.run(A.Q)",
         "def f(tx):\n  if a:\n    q = '<Q>'\n  else:\n    q = 'MATCH (n) RETURN n'\n  tx.run(q)",
-        "q = 'MATCH (n:Unused) RETURN n'\ndef f(tx):\n  q = '<Q>'\n  tx.run(q)",
+        "q = 'MTCH (n:Unused) RETURN n'\ndef f(tx):\n  q = '<Q>'\n  tx.run(q)",
         "# language=cypher\nq = '<Q>'\nother = 'MATCH ('",
         "q = '<Q>'  # language=Cypher",
         "# language=cypher\nq = (\n  'MATCH (n:Wrong) '\n  'RETURN n'\n)",
         "queries = {\n  # language=cypher\n  'all': '<Q>',\n}",
         "# language=cypher\nq = 'RETURN 1; <Q>;'",
         "# language=cypher\nq = '<Q>'\ntx.run(q)",
+        "graph.query('<Q>')",
+        "Fact(cypher_query='<Q>')",
+        "EXPORTED = '<Q>'",
+        "def queries(): return ['<Q>']",
+        "q = '''//cypher\n  <Q>'''",
+        "q = '/*cypher*/ <Q>'",
+        "L = 'Wrong'\ntx.run(f'MATCH (n:{L}) RETURN n')",
+        "T = 'MATCH (n:{label} {{}}) RETURN n'\ntx.run(T.format(label='Wrong'))",
+        "tx.run(' '.join(['MATCH (n:Wrong)', 'RETURN n']))",
         "raise SystemExit('never imported')\ntx.run('<Q>')",
     ],
 )
@@ -57,7 +69,13 @@ def test_python_queries_are_found_and_placed(source):
         "import neo4j\nfrom fastapi import Query\nQuery('default'); db.execute_query('SELECT 1'); app.run('::')",
         "db.execute_query('CREATE TABLE t (a int)'); db.execute_query('WITH a AS (SELECT 1) SELECT * FROM a')",
         "db.execute_query('CREATE INDEX i ON t (a)'); db.execute_query(f'MERGE INTO {t} USING (x)')",
-        "q = '<Q>'\ndef f(tx, q): tx.run(q)",
+        "import neo4j\nq = 'no query'\ndef f(tx, q): tx.run(q)",
+        "print('Create (or update) a node'); log('MATCH (n) found nothing'); help = 'Merge (a) into (b)'",
+        "head = 'MATCH (n:Movie) WHERE '; tail = 'RETURN n'; where = 'MATCH (n)-->(m) WHERE n.a = x'",
+        "def f():\n  'MATCH (n:Wrong) RETURN n'",
+        "from labels import MOVIE\ntx.run(f'MATCH (n:{MOVIE}) RETURN n')",
+        "def f(k: int): tx.run(f'MATCH (n) RETURN n LIMIT {k}')",
+        "tx.run(f'MATCH (n:{escape(label)}) RETURN {return_clause(Kind.ALL)}')",
         "q = 'MATCH (n) '\nif a: q += 'WHERE n.a '\nq += 'RETURN n'\ntx.run(q)",
         "q = 'MATCH (n) '\nif a: q = q + 'RETURN 1'\nelse: q = q + 'RETURN 2'\ntx.run(q)",
         "a = b\nb = a\ndef f(): tx.run(a)",
@@ -126,3 +144,162 @@ def test_fences_are_found_and_placed(source):
 )
 def test_other_code_is_left_alone(source):
     assert found("a.md", source) == []
+
+
+def faults(name, source, settings=SETTINGS):
+    return [row for row in found(name, source, settings) if row[0] != "built-query"]
+
+
+def statuses(name, source):
+    return [query.status for query in check_file(name, source, SETTINGS).queries]
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "MATCH (n:{a})-[:{b}*1..{c}]->(m {{{d}: {e}}}) WHERE n.{f} = '{g}' RETURN {h} LIMIT {i}",
+        "MATCH (n) {where} RETURN n {order}",
+        "MATCH (n) {more} RETURN m",
+        "MATCH (n) WITH {columns} RETURN m",
+        "MATCH {pattern} SET {assignments}",
+        "MATCH (n) {merge} ON CREATE SET r.a = 1",
+        "MATCH (a){left}[r]{right}(b) RETURN r",
+        "MATCH (n) WHERE n.a {operator} $b RETURN n",
+        "MERGE (n {{{entries}}}) {tail}",
+        "CREATE INDEX {name} IF NOT EXISTS FOR (n:{label}) ON (n.{key})",
+    ],
+)
+def test_a_template_that_some_filling_makes_right_passes(template):
+    source, settings = f'tx.run(f"{template}")', Settings(policy=Policy(**PRESETS["application"]))
+    assert statuses("a.py", source) == ["template"] and faults("a.py", source, settings) == []
+
+
+@pytest.mark.parametrize(
+    ("template", "fault"),
+    [
+        ("MATCH (a)-[:`{label}`]->(b) RETURN count(r) > 0", ("undefined-variable", "r")),
+        ("MATCH (n:Wrong) {where} RETURN n", ("unknown-label", "Wrong")),
+        ("MATCH (n:{label}) RETURN n ORDER n.a", ("invalid-syntax", "n")),
+        ("MATCH (n) {where} DELETE n", ("write", "DELETE n")),
+    ],
+)
+def test_what_no_filling_could_mend_is_reported(template, fault):
+    assert faults("a.py", f'tx.run(f"{template}")') == [fault]
+
+
+def test_the_config_names_more_calls_and_keywords():
+    source = "read(session, 'MTCH (n)'); Job(statement='RETRN 1')"
+    settings = SETTINGS._replace(calls=frozenset({"read"}), keywords=frozenset({"statement"}))
+    assert found("a.py", source) == []
+    assert [text for _, text in found("a.py", source, settings)] == ["MTCH", "RETRN"]
+
+
+def test_foreign_functions_pass():
+    source = "RETURN vecf32([1]), vecf64([1])"
+    assert len(found("a.cql", source, SETTINGS._replace(foreign_functions=frozenset({"vecf32"})))) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("a.js", "const é = '映画🎬'; await session.run('<Q>', {a: 1})"),
+        ("a.js", "export const q = `\r\n  <Q>`"),
+        ("a.js", "const L = 'Wrong'; tx.run(`MATCH (n:${L}) RETURN n`)"),
+        ("a.js", "tx.run('MATCH (a {})\\n\\u0020\\\n' + /* why */ \"<Q>\")"),
+        ("a.js", "const Q = {head: 'MATCH (n:Wrong) '}; run(Q.head + 'RETURN n')"),
+        ("a.js", "function f() { let q = 'MATCH (n:Wrong) '; if (a) q += 'WHERE true '; q += 'RETURN n'; tx.run(q) }"),
+        ("a.mjs", "tx.run(['MATCH (n:Wrong)', 'RETURN n'].join('\\n'))"),
+        ("a.js", "const q = cypher`MATCH (n:Wrong) WHERE 1 = ${x} RETURN n`"),
+        ("a.js", "const q = /* cypher */ `RETURN 1; <Q>`"),
+        ("a.jsx", "const A = () => <Graph query={'<Q>'} />"),
+        ("a.ts", "class A { private q: string = <string>'<Q>'; f() { return this.s.run<Row>(this.q) } }"),
+        ("a.ts", "const f = (k: number) => tx.run(`<Q> LIMIT ${k}` as string)"),
+        ("a.tsx", "enum Q { All = '<Q>' }"),
+        ("A.java", 'class A { void f() { session.run("<Q>"); } }'),
+        ("A.java", 'interface A { @Query("""\n  MATCH (n:Wrong) \\\n  RETURN n""") List<B> f(); }'),
+        ("A.java", 'interface A { String H = "MATCH (n:Wrong) "; @Query(value = H + "RETURN n") B f(); }'),
+        ("A.java", 'interface A { @Query("<Q> :#{orderBy(#page)} SKIP $skip") B f(); }'),
+        ("A.java", 'interface A { @Query("MATCH (n:Wrong), (m:#{#staticLabels}) RETURN m, :#{#a.b}") B f(); }'),
+        ("A.java", 'class A { void f(int k) { tx.run("MATCH (n:%s) RETURN n LIMIT %d".formatted("Wrong", k)); } }'),
+        ("A.java", 'class A { String q = String.format("MATCH (n:%2$s) RETURN %1$s", "n", "Wrong"); }'),
+        ("A.java", 'class A { void f() { var b = new StringBuilder("MATCH "); b.append("(n:Wrong)").append(" RETURN n"); tx.run(b.toString()); } }'),  # noqa: E501
+        ("a.adoc", "= T\n\n[source,cypher]\n.Title\n----\n<Q> <1>\n----\n\n----\nMATCH (\n----"),
+        ("a.adoc", ":source-language: cypher\r\n\r\n[source]\r\n<Q>\r\n\r\nText"),
+        ("a.mdx", "<Tab>\n    ```cypher\n    <Q>\n    ```\n</Tab>"),
+        ("a.md", "```cypher\n(a)-[:B]->(c)\n\nMATCH (n) RETURN n\n\n<Q>\n```"),
+        ("a.txt", "<Q>"),
+    ],
+)  # fmt: skip
+def test_other_kinds_of_file(name, source):
+    assert found(name, source) == [("unknown-label", "Wrong")]
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("a.ts", "function f(label: string) { tx.run(`MATCH (n:${label}) RETURN n`) }"),
+        ("a.js", "const L = 'Movie'; const f = ({L}) => tx.run('MATCH (n:' + L + ') RETURN n')"),
+        ("A.java", 'class A { void f(String label) { tx.run("MATCH (n:" + label + ") RETURN n"); } }'),
+    ],
+)
+def test_an_outside_value_is_reported_in_every_language(name, source):
+    assert [code for code, _ in found(name, source)] == ["built-query"]
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("A.java", 'interface A { @Query("SELECT a FROM A a") B f(); String W = "MATCH (n) WHERE "; }'),
+        ("a.js", "db.run('CREATE TABLE t (a int)'); const p = 'MATCH (n) ' + ; }{"),
+        ("a.js", "// cypherguard: ignore[schema]\ntx.run('<Q>')"),
+    ],
+)
+def test_other_strings_are_left_alone(name, source):
+    assert found(name, source) == []
+
+
+def test_a_notebook_is_one_module_with_places_in_its_json():
+    cells = [
+        ("code", ["%pip install neo4j\n", 'HEAD = "MATCH (n:Wrong) "']),
+        ("code", 'tx.run(HEAD + "RETURN n")'),
+        ("code", ["%%cypher\n", Q]),
+        ("markdown", ["é\n", "```cypher\n", f"{Q}\n", "```"]),
+    ]
+    notebook = {"cells": [{"cell_type": kind, "source": source, "outputs": [Q]} for kind, source in cells]}
+    assert found("a.ipynb", json.dumps(notebook, indent=1)) == [("unknown-label", "Wrong")] * 3
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "reason"),
+    [("a.go", "package main", "this kind of file"), ("a.ipynb", "{", "JSON"), ("a.ipynb", "[]", "not a notebook")],
+)
+def test_what_cannot_be_read_says_why(name, text, reason):
+    with pytest.raises(UnreadableSource, match=reason):
+        check_text(name, text, SETTINGS)
+
+
+LIQUIBASE = """--liquibase formatted cypher
+--changeset shop:1
+MATCH (n:Movie) WHERE 1 = ${one} RETURN n
+--rollback MATCH (n:Wrong) RETURN n
+--changeset shop:2
+MATCH (n:Movie) RETURN x
+"""
+
+
+def test_a_change_log_is_read_set_by_set():
+    assert found("a.cypher", LIQUIBASE) == [("unknown-label", "Wrong"), ("undefined-variable", "x")]
+
+
+def test_a_migration_has_placeholders_and_may_be_for_an_old_server():
+    text = "// assume that version is 4.3\nMATCH (n) WHERE exists(n.a) RETURN n;\nRETURN ${nm:start};"
+    assert statuses("a.cypher", text) == ["checked", "template"]
+    assert [each.severity for each in check_text("a.cypher", text, Settings(policy=SETTINGS.policy))] == ["warning"]
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "fixes"),
+    [("a.cypher", "", 1), ("V001__a.cypher", "", 0), ("a.cypher", "--liquibase formatted cypher\n", 0)],
+)
+def test_a_migration_is_never_fixed(name, head, fixes):
+    assert fix_text(name, f"{head}MATCH (n:Movies) RETURN n", SETTINGS, unsafe=True)[1] == fixes

@@ -24,7 +24,22 @@ IGNORE = "// cypherguard: ignore[read-only]"
     ],
 )
 def test_what_a_comment_covers(script, lines):
-    assert [found.span.line for found in check_text("a.cql", script, Settings())] == lines
+    assert [found.span.line for found in check_text("a.cql", script, Settings()) if found.rule != "file"] == lines
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "unneeded"),
+    [
+        ("a.cql", f"RETURN 1 {IGNORE}", 1),
+        ("a.cql", "CREATE () // cypherguard: ignore[limit, read-only]", 1),
+        ("a.py", "x = 1  # cypherguard: ignore[limit]", 1),
+        ("a.md", "<!-- cypherguard: ignore[limit] -->\n```cypher\nRETURN 1\n```", 1),
+        ("a.cql", "RETURN 1 // cypherguard: ignore[unknown-label, plan]", 0),  # those rules did not run
+        ("a.cql", f"CREATE ( {IGNORE}", 0),
+    ],
+)
+def test_a_comment_that_suppresses_nothing_is_reported(name, text, unneeded):
+    assert [found.code for found in check_text(name, text, Settings())].count("bad-suppression") == unneeded
 
 
 @pytest.mark.parametrize("comment", ["ignore", "ignore[]", "ignore[readonly]"])

@@ -15,13 +15,12 @@ from cypherguard.cli.table import table
 from cypherguard.database import Neo4jDatabase
 from cypherguard.database.log.reader import LogReader
 from cypherguard.database.plan.tree import rounded
-from cypherguard.diagnostics import Diagnostic
 from cypherguard.lint import files
 from cypherguard.lint.checker import snippets_in, statements_in
+from cypherguard.lint.formats import SUFFIXES
 from cypherguard.lint.terminal import printable
 from cypherguard.syntax import Source
 
-_SUFFIXES = files.SCRIPT_SUFFIXES + files.MARKDOWN_SUFFIXES + files.PYTHON_SUFFIXES
 _SMALLEST_BUDGET = 1000
 _SHOWN = 10
 
@@ -91,7 +90,7 @@ def _print_proposal(planned: list[dict[str, Any]], budget: int, current: int, he
 
 def _queries(paths: list[str]) -> Iterator[_Query]:
     failures: list[files.Failure] = []
-    for path in list(files.find_files(paths, _SUFFIXES, failures)):
+    for path in list(files.find_files(paths, SUFFIXES, failures)):
         yield from _logged(path) if path.lower().endswith(".jsonl") else _written(path)
     if failures:
         raise ValueError(": ".join(failures[0]))
@@ -104,10 +103,9 @@ def _logged(path: str) -> Iterator[_Query]:
 
 
 def _written(path: str) -> Iterator[_Query]:
-    problems: list[Diagnostic] = []
     try:
         source = Source(files.read_file(path).text)
-        snippets = list(snippets_in(path, source.text, problems))
+        snippets = list(snippets_in(path, source.text))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     for snippet in snippets:

@@ -45,7 +45,7 @@ def _read(path: str, inference: Inference) -> list[str]:
     """Take in a file's statements, and return a line about each that had to be left out."""
     source = Source(files.read_file(path).text)
     skipped = []
-    for snippet in snippets_in(path, source.text, []):
+    for snippet in snippets_in(path, source.text):
         for statement in statements_in(snippet):
             place = f"{path}:{source.span(*snippet.locate(statement.start, statement.end)).line}"
             try:

@@ -72,5 +72,13 @@ def summary(findings: Sequence[Finding], fixed: int, unsafe: bool) -> str:
     return " ".join(sentences) + "\n" if sentences else ""
 
 
+def coverage(statuses: Iterable[str]) -> str:
+    """How many queries were checked and skipped."""
+    counts = Counter(statuses)
+    checked = counts["checked"] + counts["template"]
+    templates = f", {counts['template']} of them as templates," if counts["template"] else ""
+    return f"Checked {checked} {'query' if checked == 1 else 'queries'}{templates} and skipped {counts['skipped']}."
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"

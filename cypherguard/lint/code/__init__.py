@@ -1,0 +1,1 @@
+"""The queries in program source. The code is parsed, never imported or run."""
