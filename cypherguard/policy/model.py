@@ -79,7 +79,7 @@ class Policy:
 
     def visible(self, schema: GraphSchema) -> GraphSchema:
         """`schema` without what this policy hides: the one to show. `validate()` proves more from the whole one."""
-        return _visible(self, schema, schema._models) if self.hides_data else schema
+        return _visible(self, schema, schema.models) if self.hides_data else schema
 
     @cached_property
     def hides_data(self) -> bool:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from cypherguard.schema.errors import SchemaError
 from cypherguard.schema.graph import GraphSchema, SchemaText
+from cypherguard.schema.indexes import Constraint, Index
 
 if TYPE_CHECKING:
     from cypherguard.schema.models import NodeModel, RelationshipModel
@@ -18,4 +19,4 @@ else:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-__all__ = ["GraphSchema", "NodeModel", "RelationshipModel", "SchemaError", "SchemaText"]
+__all__ = ["Constraint", "GraphSchema", "Index", "NodeModel", "RelationshipModel", "SchemaError", "SchemaText"]

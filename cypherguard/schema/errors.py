@@ -5,7 +5,10 @@ from __future__ import annotations
 import json
 import reprlib
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+ENDS = ("start", "type", "end")
 
 
 class SchemaError(ValueError):
@@ -42,6 +45,41 @@ def items_at(path: str, value: object) -> list[tuple[str, Any]]:
     if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
         raise unexpected(path, "a list", value)
     return [(f"{path}[{index}]", item) for index, item in enumerate(value)]
+
+
+def objects_at(path: str, parent: Mapping[Any, Any], key: str) -> list[tuple[str, Mapping[Any, Any]]]:
+    """The objects in a list that `parent` may have under `key`, each with its path."""
+    return [(here, object_at(here, item)) for here, item in items_at(member(path, key), parent.get(key) or ())]
+
+
+def referred(path: str, parts: Mapping[str, T], reference: object) -> T:
+    if not isinstance(reference, str) or reference not in parts:
+        raise unexpected(path, "the id of another part of the file", reference)
+    return parts[reference]
+
+
+def text_at(path: str, value: object) -> str:
+    if not isinstance(value, str) or value.encode(errors="replace").decode() != value:
+        raise unexpected(path, "a text", value)
+    return value
+
+
+def type_at(path: str, value: object) -> str:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return " | ".join(value)
+    if value is not None and not isinstance(value, str):
+        raise unexpected(path, "the name of a type", value)
+    return value or "ANY"
+
+
+def pattern_at(path: str, value: object) -> tuple[str, str, str]:
+    if isinstance(value, Mapping):
+        start, kind, end = (name_at(f"{path}.{key}", value.get(key)) for key in ENDS)
+    elif isinstance(value, list | tuple) and len(value) == 3:
+        start, kind, end = (name_at(*item) for item in items_at(path, value))
+    else:
+        raise unexpected(path, "[start, type, end] or an object with those keys", value)
+    return start, kind, end
 
 
 def names_at(path: str, value: object) -> frozenset[str]:

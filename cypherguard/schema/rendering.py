@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
+from cypherguard.schema.content import Properties, SchemaContent
 from cypherguard.syntax import quote_name
-
-if TYPE_CHECKING:
-    from cypherguard.schema.graph import GraphSchema, Properties
 
 
 def shown(name: str) -> str:
@@ -37,11 +34,11 @@ def _map(properties: Mapping[str, str]) -> str:
     return " {" + ", ".join(f"{shown(key)}: {kind}" for key, kind in properties.items()) + "}" if properties else ""
 
 
-def _label_sets(schema: GraphSchema) -> list[str]:
+def _label_sets(schema: SchemaContent) -> list[str]:
     return sorted("(:" + ":".join(map(shown, sorted(names))) + ")" for names in schema.label_sets or ())
 
 
-def prompt(schema: GraphSchema) -> str:
+def prompt(schema: SchemaContent) -> str:
     nodes, relationships = schema.node_properties, schema.relationship_properties
     unknown = " (their properties are not known)"
     sections = {
@@ -61,7 +58,7 @@ def _cell(text: str) -> str:
     return "".join("\\" + c if c in "\\`*_[]<>|&~$!" else c for c in text)
 
 
-def markdown(schema: GraphSchema) -> str:
+def markdown(schema: SchemaContent) -> str:
     def properties(section: Properties | None, owner: str) -> str:
         return "unknown" if section is None else _cell(_map(section[owner])[2:-1])
 
@@ -88,7 +85,7 @@ def _entities(text: str) -> str:
     return "".join(c if c.isalnum() or c in " _" else f"#{ord(c)};" for c in text)
 
 
-def mermaid(schema: GraphSchema) -> str:
+def mermaid(schema: SchemaContent) -> str:
     ids = {label: f"n{index}" for index, label in enumerate(sorted(schema.labels))}
     lines = ["flowchart LR"]
     for label, node in ids.items():

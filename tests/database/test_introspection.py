@@ -1,6 +1,7 @@
 import pytest
 
-from cypherguard import GraphSchema, QueryRejected
+from cypherguard import GraphSchema, Policy, QueryRejected
+from cypherguard.schema import Constraint, Index
 
 GRAPH = """
 CREATE (ada:Person:Admin {name: 'Ada', born: date('1815-12-10')}), (bob:Person {name: 7, tags: ['a']}),
@@ -27,6 +28,8 @@ TRUTH = GraphSchema(
         ("Person", "HAS `PART`", ODD),
     ],
     label_sets=[{"Person", "Admin"}],
+    indexes=[],
+    constraints=[],
 )
 
 
@@ -39,6 +42,25 @@ def server(neo4j_any):
 def test_the_pulled_schema_is_the_truth(server, connect):
     server.run(GRAPH)
     assert connect(server).load_schema().to_dict() == TRUTH.to_dict()
+
+
+def test_indexes_and_constraints_are_pulled_and_those_on_hidden_things_stay_out(server, connect):
+    server.run("CREATE CONSTRAINT one FOR (p:Person) REQUIRE p.name IS UNIQUE")
+    server.run("CREATE FULLTEXT INDEX words FOR (n:Person|City) ON EACH [n.name, n.bio]")
+    server.run(
+        "CREATE VECTOR INDEX near FOR ()-[r:LIKES]-() ON r.vector OPTIONS {indexConfig: {`vector.dimensions`: 2}}"
+    )
+    db = connect(server)
+    schema = db.load_schema()
+    assert schema.constraints == {Constraint("one", "UNIQUENESS", ("Person",), ("name",))}
+    assert schema.indexes == {
+        Index("one", "RANGE", ("Person",), ("name",)),
+        Index("words", "FULLTEXT", ("Person", "City"), ("name", "bio")),
+        Index("near", "VECTOR", ("LIKES",), ("vector",), "RELATIONSHIP"),
+    }
+    assert GraphSchema.from_json(schema.to_json()) == schema
+    policy = Policy(hidden_properties={"Person": {"bio"}}, hidden_relationship_types={"LIKES"})
+    assert [index.name for index in db.with_options(policy=policy).load_schema().indexes] == ["one"]
 
 
 def test_a_live_schema_is_cached_until_it_is_due(server, connect):

@@ -9,9 +9,10 @@ from __future__ import annotations
 from collections import defaultdict
 from itertools import product
 
-from cypherguard.database.errors import own_query
+from cypherguard.database.errors import QueryFailed, own_query
 from cypherguard.database.steps import Request, Steps
-from cypherguard.schema import GraphSchema
+from cypherguard.schema import Constraint, GraphSchema, Index
+from cypherguard.schema.content import Covering
 
 # A label with an index or a constraint is listed before any node has it.
 _LABELS = "CALL db.labels() YIELD label RETURN label"
@@ -23,6 +24,7 @@ _RELATIONSHIPS = """
 MATCH (a)-[r]->(b) UNWIND CASE keys(r) WHEN [] THEN [null] ELSE keys(r) END AS key
 RETURN DISTINCT labels(a) AS starts, type(r) AS name, labels(b) AS ends, key, valueType(r[key]) AS type
 """
+_SHOW = "SHOW {} YIELD name, type, entityType, labelsOrTypes, properties"
 
 Spellings = dict[str, dict[str, set[str]]]
 
@@ -33,6 +35,8 @@ def pull_schema(timeout: float) -> Steps[GraphSchema]:
         node_rows = (yield Request(_NODES, {}, timeout)).rows
         relationship_rows = (yield Request(_RELATIONSHIPS, {}, timeout)).rows
         label_rows = (yield Request(_LABELS, {}, timeout)).rows
+        indexes = yield from _listed(Index, "INDEXES", timeout)
+        constraints = yield from _listed(Constraint, "CONSTRAINTS", timeout)
     nodes: Spellings = defaultdict(dict)
     relationships: Spellings = defaultdict(dict)
     label_sets: set[frozenset[str]] = set()
@@ -50,7 +54,25 @@ def pull_schema(timeout: float) -> Steps[GraphSchema]:
         relationship_properties=_joined(relationships),
         patterns=patterns,
         label_sets=label_sets,
+        indexes=indexes,
+        constraints=constraints,
     )
+
+
+def _listed(kind: type[Covering], what: str, timeout: float) -> Steps[list[Covering] | None]:
+    """None if the user may not list them. Token lookup indexes, which cover no property, are left out."""
+    try:
+        rows = (yield Request(_SHOW.format(what), {}, timeout)).rows
+    except QueryFailed as error:
+        if error.retryable:
+            raise
+        return None
+    # Releases spell a constraint's type differently, as in UNIQUENESS and NODE_PROPERTY_UNIQUENESS.
+    return [
+        kind(row["name"], name, row["labelsOrTypes"], row["properties"], row["entityType"])
+        for row in rows
+        if (name := row["type"].rpartition("_")[2]) in kind.KINDS and row["properties"]
+    ]
 
 
 def _note(properties: dict[str, set[str]], key: str | None, spelling: str) -> None:

@@ -19,7 +19,7 @@ Pattern = tuple[str, str, str]
 
 
 def node_models(schema: GraphSchema) -> dict[str, type[NodeModel]]:
-    declared = {model.__label__: model for model in schema._models if issubclass(model, NodeModel)}
+    declared = {model.__label__: model for model in schema.models if issubclass(model, NodeModel)}
     known = schema.node_properties or {}
     return {
         label: _model(NodeModel, declared.get(label), known.get(label), {"__label__": label})
@@ -28,7 +28,7 @@ def node_models(schema: GraphSchema) -> dict[str, type[NodeModel]]:
 
 
 def relationship_models(schema: GraphSchema) -> dict[Pattern, type[RelationshipModel]]:
-    declared = {pattern_of(model): model for model in schema._models if issubclass(model, RelationshipModel)}
+    declared = {pattern_of(model): model for model in schema.models if issubclass(model, RelationshipModel)}
     known, models = schema.relationship_properties or {}, {}
     for start, name, end in sorted(schema.patterns or ()):
         ends = {"__source__": start, "__rel_type__": name, "__target__": end}

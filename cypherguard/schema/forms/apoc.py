@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from cypherguard.schema.errors import items_at, member, name_at, object_at, unexpected
-from cypherguard.schema.files import type_at
+from cypherguard.schema.errors import items_at, member, name_at, object_at, type_at, unexpected
 
 
-def apoc_sections(data: Mapping[Any, Any]) -> dict[str, Any]:
+def fits(data: Mapping[Any, Any]) -> bool:
+    return any(isinstance(e, Mapping) and e.get("type") in ("node", "relationship") for e in data.values())
+
+
+def sections(data: Mapping[Any, Any]) -> dict[str, Any]:
     """The keywords of `GraphSchema` for a map from each label and type to its description."""
     nodes: dict[str, dict[str, str]] = {}
     relationships: dict[str, dict[str, str]] = {}

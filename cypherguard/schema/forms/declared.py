@@ -53,20 +53,26 @@ def sections(models: Iterable[Model]) -> dict[str, Any]:
     nodes: dict[str, dict[str, str]] = {}
     relationships: dict[str, dict[str, str]] = {}
     patterns = []
+    described: dict[str, dict[str, str]] = {}
     for model in models:
         if issubclass(model, NodeModel):
-            owned = nodes.setdefault(model.__label__, {})
+            owned = nodes.setdefault(owner := model.__label__, {})
         else:
             patterns.append(pattern_of(model))
-            owned = relationships.setdefault(model.__rel_type__, {})
+            owned = relationships.setdefault(owner := model.__rel_type__, {})
         declared = {f.serialization_alias or name: f.annotation for name, f in model.model_fields.items()}
         declared |= {f.alias or name: f.return_type for name, f in model.model_computed_fields.items()}
+        texts = {
+            f.serialization_alias or name: f.description for name, f in model.model_fields.items() if f.description
+        }
+        described.setdefault(owner, {}).update(texts)
         for key, annotation in declared.items():
             owned[key] = f"{owned.get(key, 'NULL')} | {_cypher_type(annotation)}"
     return {
         "node_properties": nodes or None,
         "relationship_properties": relationships or None,
         "patterns": patterns or None,
+        "property_descriptions": described,
     }
 
 
