@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from cypherguard.database import ResultTooLarge as ResultTooLarge
     from cypherguard.database import guard as guard
     from cypherguard.diagnostics import Diagnostic as Diagnostic
+    from cypherguard.errors import CypherGuardError as CypherGuardError
+    from cypherguard.gate import Gate as Gate
     from cypherguard.gate import QueryRejected as QueryRejected
     from cypherguard.gate import Report as Report
     from cypherguard.gate import extract_cypher as extract_cypher
@@ -46,7 +48,8 @@ _EXPORTS = {
     "agents": "CypherDraft TextToCypher",
     "database": "AsyncNeo4jDatabase DatabaseError GraphSession Neo4jDatabase QueryHistory ResultTooLarge guard",
     "diagnostics": "Diagnostic",
-    "gate": "QueryRejected Report extract_cypher scoped static_check validate",
+    "errors": "CypherGuardError",
+    "gate": "Gate QueryRejected Report extract_cypher scoped static_check validate",
     "policy": "Policy Scope",
     "rules": "Context Rule",
     "schema": "GraphSchema NodeModel RelationshipModel SchemaError",

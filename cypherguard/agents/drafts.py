@@ -5,6 +5,7 @@ from __future__ import annotations
 from pydantic import BaseModel, Field
 
 from cypherguard.agents.replies import Reply
+from cypherguard.errors import CypherGuardError
 from cypherguard.gate import extract_cypher
 from cypherguard.tools import ToolError
 from cypherguard.tools.arguments import validated
@@ -22,7 +23,7 @@ class CypherDraft(BaseModel):
 DRAFT_SCHEMA = strict_schema(schema_of(CypherDraft))
 
 
-class UnreadableDraft(ValueError):
+class UnreadableDraft(CypherGuardError, ValueError):
     """A reply that holds no draft. The text is written for the model."""
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from cypherguard.agents.client import ModelClient
 from cypherguard.agents.replies import LoopResult, ModelError, ToolCall
+from cypherguard.errors import UsageError
 from cypherguard.tools import Tool, Toolbox, ToolResult
 
 
@@ -27,7 +28,7 @@ def run_tool_loop(
     Tools that can write are neither offered nor run without `allow_writes`. Only `ModelError` ends a run early.
     """
     if type(max_tool_rounds) is not int or max_tool_rounds < 1:
-        raise ValueError(f"max_tool_rounds must be a positive whole number, not {max_tool_rounds!r}")
+        raise UsageError(f"max_tool_rounds must be a positive whole number, not {max_tool_rounds!r}")
     toolbox = tools if isinstance(tools, Toolbox) else Toolbox(tools)
     if allow_writes is not True:
         toolbox = toolbox.read_only()

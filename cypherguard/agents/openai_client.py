@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from cypherguard.agents.client import ModelClient, specs_for
 from cypherguard.agents.replies import Finish, Message, ModelError, Reply, model_errors, reply
+from cypherguard.errors import UsageError
 from cypherguard.tools import Tool, ToolResult
 from cypherguard.tools.extras import needs_extra
 from cypherguard.tools.specs import Spec
@@ -37,7 +38,7 @@ class OpenAIClient(ModelClient):
         with needs_extra("openai"):
             import openai
         if api not in ("chat", "responses"):
-            raise ValueError(f"api must be 'chat' or 'responses', not {api!r}")
+            raise UsageError(f"api must be 'chat' or 'responses', not {api!r}")
         self.model, self._api, self._strict = model, api, strict
         limit = "max_completion_tokens" if api == "chat" else "max_output_tokens"
         self._defaults: dict[str, Any] = {"model": model} | ({} if max_tokens is None else {limit: max_tokens})

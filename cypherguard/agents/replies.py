@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypedDict
 
+from cypherguard.errors import CypherGuardError
 from cypherguard.tools import ToolResult
 
 Message = dict[str, Any]
@@ -41,7 +42,7 @@ class LoopResult:
     stop_reason: Literal["stop", "length", "refusal", "max_tool_rounds", "error"] = "max_tool_rounds"
 
 
-class ModelError(Exception):
+class ModelError(CypherGuardError):
     """The model could not be reached, or its server refused the request, after the SDK's own retries.
 
     `status` is the HTTP status, if there was one. Raised from a loop, `partial` holds what had been done by then.

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from cypherguard.diagnostics import Diagnostic
+from cypherguard.errors import UsageError
 from cypherguard.gate import Report
 from cypherguard.syntax import Source, nodes, parse
 from cypherguard.tools.core import Statement
@@ -21,7 +22,7 @@ class Templates:
     def __init__(self, texts: Iterable[str]) -> None:
         self.texts = () if isinstance(texts, str) else tuple(texts)
         if not self.texts or not all(isinstance(text, str) for text in self.texts):
-            raise ValueError("templates must be a list of one or more queries")
+            raise UsageError("templates must be a list of one or more queries")
         self._trees = [parse(text) for text in self.texts]
 
     def match(self, draft: Report) -> Statement | None:

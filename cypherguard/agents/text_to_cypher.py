@@ -13,6 +13,7 @@ from cypherguard.agents.replies import Message, ModelError, Reply
 from cypherguard.agents.templates import Templates, mismatch
 from cypherguard.database import QueryFailed, QueryTimeout, ResultTooLarge
 from cypherguard.diagnostics import apply_fixes
+from cypherguard.errors import UsageError
 from cypherguard.gate import QueryRejected
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ _log = logging.getLogger("cypherguard.agents")
 
 MAX_QUESTION = 20_000
 _MOST_FIX_ROUNDS = 5
-_LIMIT_CODES = ("missing-limit", "limit-too-high")
+
 # Another query might do better. No query helps a server that is down.
 _REPAIRABLE = (QueryRejected, QueryFailed, QueryTimeout, ResultTooLarge)
 
@@ -59,7 +60,7 @@ class TextToCypher:
         self._takes_temperature = True
         self._templates = None if templates is None else Templates(templates)
         if self._templates and fix:
-            raise ValueError("fix cannot be used with templates, which run as they were reviewed")
+            raise UsageError("fix cannot be used with templates, which run as they were reviewed")
         for text in self._templates.texts if self._templates else ():
             report = self._db.check(text, None)
             # A LIMIT that is a parameter can be judged only when a draft gives its value.
@@ -102,7 +103,7 @@ class TextToCypher:
 
     def _opening(self, question: str) -> list[Message]:
         if not isinstance(question, str) or not question.strip() or len(question) > MAX_QUESTION:
-            raise ValueError(f"a question is a text of 1 to {MAX_QUESTION:,} characters")
+            raise UsageError(f"a question is a text of 1 to {MAX_QUESTION:,} characters")
         if self._templates:
             parts = [_TEMPLATES, *self._templates.texts]
         else:
@@ -157,16 +158,16 @@ def _rows_once_fixed(db: Neo4jDatabase, attempt: str, cypher: str) -> dict[str, 
     """None if the fixes do not give rows. The model then hears about its own text, not about ours."""
     report, fixes = db.check(cypher, {}), []
     for _ in range(_MOST_FIX_ROUNDS):
-        if not (fixable := [error for error in report.errors if error.fix and error.code not in _LIMIT_CODES]):
+        if not (fixable := [error for error in report.errors if error.fix and error not in report.limit_errors]):
             break
         fixes += fixable
         report = db.check(apply_fixes(report.query, [error.fix for error in fixable if error.fix]), {})
     # The database puts the LIMIT right, because it can then tell whether rows were left off.
-    if not (fixes or report.errors) or any(error.code not in _LIMIT_CODES for error in report.errors):
+    if not (fixes or report.errors) or report.errors != report.limit_errors:
         return None
     try:
         result = _rows(db, attempt, report.query, {}, cut=not report.ok)
     except _REPAIRABLE:
         return None
     said = dict.fromkeys(" ".join(filter(None, (error.message, error.hint))) for error in (*fixes, *report.errors))
-    return result | {"cypher": report.fixed(unsafe=True, codes=_LIMIT_CODES), "fixes": list(said)}
+    return result | {"cypher": report.limited(), "fixes": list(said)}

@@ -1,97 +1,76 @@
-"""What one pass over a statement learns. None of it depends on a schema, a policy or parameter values."""
+"""What is known of one reading of a statement. None of it depends on a schema, a policy or parameter values."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Hashable
+from typing import Any
 
-from cypherguard.syntax import Edit
+from cypherguard.analysis.entities import Entity, Link, PatternGraph, PropertyUse, elements_in
+from cypherguard.analysis.scopes import Definition, VariableScope
+from cypherguard.analysis.types import Type
+from cypherguard.diagnostics import Diagnostic
 from cypherguard.syntax import nodes as n
-
-if TYPE_CHECKING:
-    from cypherguard.analysis.types import Type
-
-
-class Entity:
-    """The nodes or relationships that a pattern element can stand for.
-
-    Matching a bound variable again makes a new entity whose `parent` is the old one, so what an OPTIONAL MATCH or a
-    subquery demands of it does not leak out. An entity with `options` is any one of them.
-    """
-
-    __slots__ = ("demands", "end_of", "is_node", "options", "parent", "suspected")
-
-    def __init__(self, is_node: bool, parent: Entity | None = None, options: tuple[Entity, ...] = ()) -> None:
-        self.is_node = is_node
-        self.parent = parent
-        self.options = options
-        self.end_of: tuple[Entity, int] | None = None  # a relationship, and 0 for its start or 1 for its end
-        self.demands: list[n.LabelExpression] = []  # all of these hold
-        self.suspected: list[n.LabelExpression] = parent.suspected if parent else []  # tested for, or set
-
-
-@dataclass(slots=True, eq=False)
-class Step:
-    """One relationship pattern, and the node after it."""
-
-    pattern: n.RelationshipPattern
-    relationship: Entity
-    node: Entity | None
-
-
-@dataclass(slots=True, eq=False)
-class Link:
-    """What joins two nodes: one relationship, or `steps` repeated. `first` is a quantified path's own first node."""
-
-    syntax: n.RelationshipPattern | n.ParenthesizedPath
-    left: Entity
-    right: Entity
-    steps: tuple[Step, ...]
-    repetition: n.Repetition | None = None
-    first: Entity | None = None
-
-
-@dataclass(slots=True, eq=False)
-class PropertyUse:
-    """A property that is read or written. `owner` is None where the value may not be a node or relationship at all."""
-
-    owner: Entity | None
-    key: str
-    syntax: n.Node
-
 
 # A label or type, and whether it is a node's. That is None where the subject could be a node or a relationship.
 LabelUse = tuple[n.Label | n.DynamicLabel, bool | None]
-Compared = tuple[n.Node, "Type", "Type"]
-
-
-class Problem(NamedTuple):
-    """Something that the server rejects at compile time. `edits` repair it and keep the meaning."""
-
-    code: str
-    message: str
-    syntax: n.Node
-    hint: str | None = None
-    edits: tuple[Edit, ...] = ()
 
 
 class Facts:
     """Tables that are keyed by a node use `id(node)`, since equal nodes can stand in different places."""
 
-    __slots__ = (
-        *("aggregating", "comparisons", "elements", "labels", "links", "narrowed", "parameters", "problems"),
-        *("properties", "text", "types"),
-    )
-
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, tree: n.Statement, version: int) -> None:
         self.text = text
-        self.problems: list[Problem] = []
-        self.parameters: list[n.Parameter] = []
-        self.types: dict[int, Type] = {}  # of each expression
-        self.aggregating: set[int] = set()  # projection items that hold an aggregate
+        self.tree = tree
+        self.version = version
+        self.problems: list[Diagnostic] = []  # what the server rejects at compile time
+        self.work = 0  # the steps of the budget that were spent on these facts
+        self.derived: dict[Hashable, Any] = {}  # what later analyses found, so that each runs once
+
+        # From the binder
+        self.definitions: dict[int, Definition] = {}  # of each variable, and each projected or yielded item
+        self.scopes: dict[int, VariableScope] = {}  # in which each clause stands
+        self.columns: dict[int, dict[str, Definition]] = {}  # of each projection, and each query that returns rows
+        self.aggregating: set[int] = set()  # the items that hold an aggregate, and the projections that group
+        self.graphs: dict[int, PatternGraph] = {}  # of each clause or expression with patterns
         self.elements: dict[int, Entity] = {}  # of each node and relationship pattern
-        self.narrowed: list[tuple[n.Node, Entity]] = []  # every entity that a pattern or WHERE makes, parents first
+        self.parameters: list[n.Parameter] = []
+
+        # From the type check
+        self.types: dict[int, Type] = {}  # of each expression
+        self.entities: list[Entity] = []  # all that a pattern or a condition makes, parents first
         self.links: list[Link] = []
         self.labels: list[LabelUse] = []
         self.properties: list[PropertyUse] = []
-        self.comparisons: list[Compared] = []  # those with a stored property on one side
+        self.comparisons: list[tuple[n.Node, Type, Type]] = []  # those with a stored property on one side
+
+    def is_standalone(self, clause: n.Clause) -> bool:
+        """Whether the clause is the whole statement, apart from a USE."""
+        query = self.tree.query
+        if not (type(query) is n.SingleQuery and query.clauses[-1] is clause):
+            return False
+        return len(query.clauses) == 1 or (len(query.clauses) == 2 and type(query.clauses[0]) is n.Use)
+
+    def variables_in(self, part: n.Node) -> dict[Definition, Entity]:
+        """The variables of the nodes and relationships in one part of a pattern."""
+        named = (element for element in elements_in(part) if element.variable)
+        return {self.definitions[id(element.variable)]: self.elements[id(element)] for element in named}
+
+
+def branches(query: n.Union | n.Conditional) -> tuple[n.Query, ...]:
+    if isinstance(query, n.Union):
+        return query.branches
+    return *(branch.query for branch in query.branches), *([query.default] if query.default else [])
+
+
+def last_clauses(query: n.Query) -> list[n.Clause]:
+    """The clause that ends each way through `query`."""
+    match query:
+        case n.SingleQuery():
+            return [query.clauses[-1]]
+        case n.Block():
+            return last_clauses(query.query)
+        case n.Next():
+            return last_clauses(query.steps[-1])
+        case n.Union() | n.Conditional():
+            return [clause for branch in branches(query) for clause in last_clauses(branch)]
+    raise NotImplementedError(type(query))

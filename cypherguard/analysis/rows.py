@@ -1,116 +1,197 @@
-"""Which clauses hand rows to the caller, and how many."""
+"""A proved bound on the rows that each way out of a query returns. What is not known is unbounded."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from math import inf
 from typing import NamedTuple
 
-from cypherguard.analysis.constants import Parameters, constant_integer
-from cypherguard.analysis.facts import Facts
+from cypherguard.analysis import catalog
+from cypherguard.analysis.budget import Budget
+from cypherguard.analysis.constants import Parameters, constant_integer, constant_length
+from cypherguard.analysis.dataflow import Dataflow
+from cypherguard.analysis.entities import PatternGraph
+from cypherguard.analysis.facts import Facts, last_clauses
 from cypherguard.syntax import nodes as n
 
-_ROW_FOR_ROW = frozenset({n.Let, n.Filter, n.Use, n.Create, n.Set, n.Remove, n.Delete, n.Foreach, n.Finish})
-_SAME_IN_EVERY_ROW = frozenset(
-    {n.StringLiteral, n.IntegerLiteral, n.FloatLiteral, n.BooleanLiteral, n.NullLiteral, n.Parameter}
-)
+_ROW_FOR_ROW = (n.Let, n.Filter, n.Use, n.Create, n.Set, n.Remove, n.Delete, n.Foreach, n.Finish)
+_VOLATILE = ("rand", "randomUUID", "uuid", "timestamp")
+_VECTOR_SEARCHES = {("db", "index", "vector", name) for name in ("queryNodes", "queryRelationships")}
+_MOST = 10**9  # a larger bound is of no use
 
 
 class Exit(NamedTuple):
     """The last clause of a branch. `repeated` means that it runs once for each of many rows, LIMIT and all."""
 
     clause: n.Clause
-    one_row: bool
-    repeated: bool = False
+    rows: float
+    repeated: bool
 
 
-def column_name(item: n.ProjectionItem) -> str | None:
-    """The variable that an item binds, if it binds one."""
-    if item.alias is not None:
-        return item.alias.name
-    named = item.expression.subject if type(item.expression) is n.MapProjection else item.expression
-    return named.name if type(named) is n.Variable else None
+class Value(NamedTuple):
+    """A value that is settled at the position `since` in the text, and as a list has at most `length` items."""
+
+    since: float = inf
+    length: float = inf
 
 
-def returns_rows(query: n.Query) -> bool:
-    while not isinstance(query, n.SingleQuery):
-        if isinstance(query, n.Block):
-            query = query.query
-        elif isinstance(query, n.Conditional):
-            query = query.branches[0].query
-        else:
-            query = query.steps[-1] if isinstance(query, n.Next) else query.branches[0]  # type: ignore[attr-defined]
-    return type(query.clauses[-1]) is n.Return
+class Rows(NamedTuple):
+    """Each of `bounds` is the end of a clause and the most rows after it, and is lower than all later ones.
+
+    Later rows derive from those, so values that were settled by then have no more combinations than that.
+    """
+
+    bounds: tuple[tuple[float, float], ...] = ((0, 1),)
+    runs: float = 1
+
+    @property
+    def most(self) -> float:
+        return self.bounds[-1][1]
+
+    def combinations(self, since: float) -> float:
+        return next((most for end, most in self.bounds if since <= end), self.most)
+
+    def after(self, node: n.Node, most: float) -> Rows:
+        most = max(most, 1) if most <= _MOST else inf
+        return Rows((*(bound for bound in self.bounds if bound[1] < most), (node.end, most)), self.runs)
 
 
-class RowCounter:
-    """Proves that a query returns at most one row. Whatever it does not know returns many."""
+def exits(facts: Facts, parameters: Parameters | None, budget: Budget) -> list[Exit]:
+    """Every way out of the statement."""
+    flow = RowBounds(facts, budget, parameters)
+    flow.run()
+    ends = [(clause, flow.ends[id(clause)]) for clause in last_clauses(facts.tree.query)]
+    return [Exit(clause, rows.most * rows.runs, rows.runs > 1) for clause, rows in ends]
 
-    def __init__(self, facts: Facts, parameters: Parameters | None) -> None:
-        self.facts = facts
+
+class RowBounds(Dataflow[Value, Rows]):
+    unknown = Value()
+    rows = Rows()
+
+    def __init__(self, facts: Facts, budget: Budget, parameters: Parameters | None) -> None:
+        super().__init__(facts, budget)
         self.parameters = parameters
+        self.ends: dict[int, Rows] = {}  # after each clause
 
-    def exits(self, query: n.Query, one_row: bool = True, repeated: bool = False) -> Iterator[Exit]:
-        """Every way out of `query`, given whether one row goes in."""
-        if isinstance(query, n.SingleQuery):
-            yield Exit(query.clauses[-1], self._ends_in_one(query, one_row) and not repeated, repeated)
-        elif isinstance(query, n.Block):
-            yield from self.exits(query.query, one_row, repeated)
-        elif isinstance(query, n.Union):
-            for branch in query.branches:
-                yield from self.exits(branch, one_row, repeated)
-        elif isinstance(query, n.Conditional):
-            for body in (*(branch.query for branch in query.branches), query.default):
-                yield from self.exits(body, True, repeated or not one_row) if body else ()
-        elif isinstance(query, n.Next):
-            for step in query.steps[:-1]:
-                one_row = self._returns_one(step, one_row)
-            yield from self.exits(query.steps[-1], one_row, repeated)
+    def unhandled(self, node: n.Node) -> Value:
+        return self.unknown
 
-    def _returns_one(self, query: n.Query, one_row: bool) -> bool:
-        """Branches of a WHEN exclude each other. Those of a UNION add up."""
-        exits = list(self.exits(query, one_row))
-        plain = isinstance(query, n.Conditional) and len(exits) == len(query.branches) + bool(query.default)
-        return (plain or len(exits) == 1) and all(way.one_row for way in exits)
+    def patterns(self, owner: n.Node, graph: PatternGraph) -> None:
+        for definition in (*graph.singles, *graph.lists, *graph.paths):
+            self.values.setdefault(definition, Value(owner.end))
 
-    def _ends_in_one(self, query: n.SingleQuery, one_row: bool) -> bool:
-        constants: set[str | None] = set()  # variables that were bound while there was one row
-        for clause in query.clauses:
-            if type(clause) is n.Return or type(clause) is n.With:
-                one_row = one_row or self._keeps_one(clause) or self._merges_all(clause, constants)
-                if clause is not query.clauses[-1]:
-                    constants = _constants_after(clause, constants, one_row)
-            elif type(clause) is n.Paging:
-                one_row = one_row or self._keeps_one(clause)
-            elif type(clause) is n.Subquery:
-                one_row = one_row and (not returns_rows(clause.query) or self._returns_one(clause.query, True))
-            elif type(clause) is n.Unwind:
-                one_row = one_row and isinstance(clause.source, n.ListLiteral) and len(clause.source.items) <= 1
-            elif type(clause) not in _ROW_FOR_ROW:
-                one_row = False
-        return one_row
+    def condition(self, node: n.Expression) -> None:
+        """It can only drop rows."""
 
-    def _keeps_one(self, clause: n.Projection | n.Paging) -> bool:
-        return clause.limit is not None and constant_integer(clause.limit, self.parameters) in (0, 1)
+    def sort_and_filter(self, clause: n.Projection | n.Paging | n.Yield) -> None:
+        """`rows_after` reads the LIMIT."""
 
-    def _merges_all(self, clause: n.Projection, constants: set[str | None]) -> bool:
-        keys = [item.expression for item in clause.items if id(item) not in self.facts.aggregating]
-        if clause.star or not (clause.distinct or clause.group_by or len(keys) < len(clause.items)):
-            return False
-        stated = (clause.group_by and clause.group_by.keys) or ()
-        # A name after GROUP BY could be a new column, so only literals count there.
-        return all(_is_constant(key, constants) for key in keys) and all(_is_constant(key, set()) for key in stated)
+    def column(self, clause: n.Projection | n.Let, item: n.ProjectionItem) -> Value:
+        value = self.visit(item.expression)
+        return value._replace(since=min(value.since, clause.end))
+
+    def result(self, node: n.Expression, item: Value, source: Value) -> Value:
+        if isinstance(node, n.SubqueryExpression):
+            return Value(
+                length=sum(self.ends[id(last)].most * self.ends[id(last)].runs for last in last_clauses(node.query))
+            )
+        return Value(length=source.length) if isinstance(node, n.ListComprehension) else self.unknown
+
+    def rows_into(self, owner: n.Node, source: Value) -> Rows:
+        """The branches of a UNION get all the rows. Any other body runs once for each."""
+        if isinstance(owner, n.Union):
+            return self.rows
+        return Rows(((owner.start, 1),), self.rows.runs * self.rows.most if isinstance(owner, n.Conditional) else 1)
+
+    def rows_out_of(self, owner: n.Node, ends: Sequence[Rows]) -> Rows:
+        if isinstance(owner, n.Union):
+            return Rows(runs=self.rows.runs).after(owner, sum(end.most for end in ends))
+        if isinstance(owner, n.Conditional):
+            return self.rows.after(owner, self.rows.most * max(end.most for end in ends))
+        if isinstance(owner, n.Subquery) and id(owner.query) in self.facts.columns:
+            for definition in self.facts.columns[id(owner.query)].values():
+                self.values[definition] = self.values.get(definition, self.unknown)._replace(since=owner.end)
+            return self.rows.after(owner, self.rows.most * ends[0].most)
+        return self.rows
+
+    def rows_after(self, clause: n.Clause) -> Rows:
+        most = self.rows.most
+        if isinstance(clause, n.Projection | n.Paging):
+            limit = constant_integer(clause.limit, self.parameters) if clause.limit else None
+            most = min(
+                self._groups(clause) if isinstance(clause, n.Projection) else most,
+                inf if limit is None or limit < 0 else limit,
+            )
+        elif isinstance(clause, n.Unwind):
+            most *= max(self.visit(clause.source).length, 1)
+            self.assign(clause.variable, Value(clause.end))
+        elif not isinstance(clause, (n.Subquery, *_ROW_FOR_ROW)):
+            hits = self._hits(clause)
+            count = hits and constant_integer(hits, self.parameters)
+            most *= max(count, 1) if isinstance(count, int) else inf
+        rows = self.ends[id(clause)] = self.rows.after(clause, most)
+        return rows
+
+    def _groups(self, clause: n.Projection) -> float:
+        if clause.star or not (clause.distinct or id(clause) in self.facts.aggregating):
+            return self.rows.most
+        keys = [self.lookup(item) for item in clause.items if id(item) not in self.facts.aggregating]
+        keys += self.descend(clause.group_by) if clause.group_by else ()
+        return self.rows.combinations(max((key.since for key in keys), default=0))
+
+    def _hits(self, clause: n.Clause) -> n.Expression | None:
+        """The `k` of a vector search that does nothing else."""
+        if isinstance(clause, n.ProcedureCall) and clause.name in _VECTOR_SEARCHES:
+            for item in clause.yields.items if clause.yields else ():
+                self.assign(item, Value(clause.end))
+            return clause.arguments[1] if clause.arguments and len(clause.arguments) > 1 else None
+        if isinstance(clause, n.Match) and clause.search and len(self.facts.graphs[id(clause)].elements) == 1:
+            return clause.search.limit
+        return None
 
 
-def _constants_after(clause: n.Projection, constants: set[str | None], one_row: bool) -> set[str | None]:
-    kept = {column_name(item) for item in clause.items if one_row or _is_constant(item.expression, constants)}
-    if not clause.star:
-        return kept
-    constants.difference_update(map(column_name, clause.items))  # in place, or many clauses would take quadratic time
-    constants |= kept
-    return constants
+handles = RowBounds.handles
 
 
-def _is_constant(value: n.Expression, constants: set[str | None]) -> bool:
-    while type(value) is n.Property:
-        value = value.subject
-    return type(value) in _SAME_IN_EVERY_ROW or (type(value) is n.Variable and value.name in constants)
+@handles(n.Unwind)
+def unwind(_flow: RowBounds, _clause: n.Unwind) -> None:
+    """`rows_after` reads the list."""
+
+
+@handles(n.StringLiteral, n.IntegerLiteral, n.FloatLiteral, n.BooleanLiteral, n.NullLiteral)
+def literal(_flow: RowBounds, _node: n.Expression) -> Value:
+    return Value(0)
+
+
+@handles(n.Parameter)
+def parameter(flow: RowBounds, node: n.Parameter) -> Value:
+    return Value(0, constant_length(node, flow.parameters))
+
+
+@handles(n.Property, n.Subscript, n.Arithmetic, n.Comparison, n.Case, n.MapLiteral, n.MapProjection, n.ListLiteral)
+def derived(flow: RowBounds, node: n.Expression) -> Value:
+    since = max([part.since for part in flow.descend(node)], default=0)
+    return Value(since, len(node.items) if isinstance(node, n.ListLiteral) else inf)
+
+
+@handles(n.Slice)
+def slice_(flow: RowBounds, node: n.Slice) -> Value:
+    whole = flow.visit(node.subject)
+    lower, upper = (bound and constant_integer(bound, flow.parameters) for bound in (node.lower, node.upper))
+    from_start = upper - max(lower or 0, 0) if isinstance(upper, int) and upper >= 0 else inf
+    from_end = -lower if isinstance(lower, int) and lower < 0 else inf
+    return Value(length=max(min(whole.length, from_start, from_end), 0))
+
+
+@handles(n.FunctionCall)
+def call(flow: RowBounds, node: n.FunctionCall) -> Value:
+    function, arguments = catalog.resolve(node.name, flow.facts.version), flow.descend(node)
+    if function is None or len(node.name) > 1 or function.name in _VOLATILE or not arguments:
+        return flow.unknown
+    since = max(argument.since for argument in arguments)
+    if function.name in ("collect", "collect_list"):
+        return Value(length=flow.rows.combinations(since) if node.distinct else flow.rows.most)
+    if function.name == "range" and len(arguments) > 1:
+        start, end, step = [*(constant_integer(each, flow.parameters) for each in node.arguments), 1][:3]
+        return Value(since, inf if start is None or end is None or not step else max((end - start) // step + 1, 0))
+    return flow.unknown if function.aggregating else Value(since)

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import lru_cache
 from itertools import islice
 
+from cypherguard.analysis.budget import Budget
+
+_STEPS_EACH = 30
 _MOST_CANDIDATES = 2_000
 _LONGEST = 100
 
@@ -15,8 +18,10 @@ def _folded(name: str) -> str:
     return name.casefold().replace("_", "").replace(" ", "")
 
 
-def near_misses(name: str, candidates: Iterable[str]) -> tuple[str, ...]:
+def near_misses(name: str, candidates: Collection[str], budget: Budget | None = None) -> tuple[str, ...]:
     """Up to three candidates that look like `name`, best first. One that differs only in case or `_` stands alone."""
+    if budget and not budget.affords(_STEPS_EACH * min(len(candidates), _MOST_CANDIDATES)):
+        return ()
     return _near_misses(name[:_LONGEST], frozenset(islice(candidates, _MOST_CANDIDATES)))
 
 

@@ -7,12 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING
 
-from cypherguard.analysis.facts import Entity
-
-if TYPE_CHECKING:
-    from cypherguard.analysis.facts import PropertyUse
+from cypherguard.analysis.entities import Entity, PropertyUse
 
 # Kinds of value are bits of a plain int. enum.Flag would cost more than the rest of the analysis.
 _NAMES = (

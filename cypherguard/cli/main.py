@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -11,6 +12,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from cypherguard import __version__
+from cypherguard.errors import CypherGuardError
 from cypherguard.lint.terminal import printable
 
 # "schema pull" lives in commands/schema_pull.py. Only the chosen module is imported, so that a commit hook
@@ -42,6 +44,8 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line. The status is 0 when all is well, 1 on a refusal and 2 on any other failure."""
+    if argv is None:  # the process is ours. Trees have no cycles, and scanning them as they grow is slow.
+        gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a query may hold what the console cannot encode
@@ -56,7 +60,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("cypherguard: interrupted", file=sys.stderr)
         return 130
-    except _expected_errors() as error:
+    except (CypherGuardError, OSError, ImportError) as error:
         print(f"cypherguard: {_describe(error)}", file=sys.stderr)
         return 2
     return status
@@ -89,12 +93,6 @@ def _parser(words: list[str]) -> argparse.ArgumentParser:
             module.configure(parser)
             parser.set_defaults(run_command=module.run, command_parser=parser)
     return root
-
-
-def _expected_errors() -> tuple[type[Exception], ...]:
-    """Config, schema and usage errors are ValueErrors. A database error needs the database package to be loaded."""
-    database = sys.modules.get("cypherguard.database")
-    return (OSError, ValueError, ImportError, getattr(database, "DatabaseError", OSError))
 
 
 def _describe(error: Exception) -> str:

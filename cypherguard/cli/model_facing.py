@@ -7,6 +7,7 @@ from typing import Any
 
 from cypherguard.cli.options import add_config_options, resolver
 from cypherguard.cli.querying import add_tenant_option
+from cypherguard.errors import UsageError
 
 
 def add_database_options(parser: argparse.ArgumentParser) -> None:
@@ -17,11 +18,11 @@ def add_database_options(parser: argparse.ArgumentParser) -> None:
 
 
 def database_options(args: argparse.Namespace) -> dict[str, Any]:
-    """The `schema`, `policy` and `log` of the database."""
+    """The `schema`, `policy`, `rules` and `log` of the database."""
     if args.live_schema and args.schema:
-        raise ValueError("give either --schema or --live-schema")
+        raise UsageError("give either --schema or --live-schema")
     # A config that merely lies nearby may open everything to the project's own queries. That is no grant to a model.
     preset = args.preset or (None if args.config else "agent")
     settings = resolver(argparse.Namespace(**vars(args) | {"preset": preset})).settings()
     schema = "live" if args.live_schema else settings.schema or "live"
-    return {"schema": schema, "policy": settings.policy, "log": args.log}
+    return {"schema": schema, "policy": settings.policy, "rules": settings.rules, "log": args.log}

@@ -10,6 +10,7 @@ from typing import Any, TextIO
 from cypherguard.cli.options import add_config_options, resolver
 from cypherguard.database import Neo4jDatabase
 from cypherguard.diagnostics import Diagnostic
+from cypherguard.errors import UsageError
 from cypherguard.gate import Report
 from cypherguard.lint.files import STDIN, read_file
 from cypherguard.lint.reporters.text import render
@@ -41,7 +42,7 @@ def for_tenant(db: Neo4jDatabase, args: argparse.Namespace) -> Neo4jDatabase:
     if args.tenant is not None:
         return db.for_tenant(args.tenant)
     if db.policy.scope:
-        raise ValueError(f"the policy is scoped by {db.policy.scope.property}: give --tenant")
+        raise UsageError(f"the policy is scoped by {db.policy.scope.property}: give --tenant")
     return db
 
 
@@ -62,10 +63,10 @@ def query_text(args: argparse.Namespace) -> str:
 def connect(args: argparse.Namespace, **options: Any) -> Neo4jDatabase:
     """The database that the environment names, behind the schema and the policy that the config and flags choose."""
     if args.live_schema and args.schema:
-        raise ValueError("give either --schema or --live-schema")
+        raise UsageError("give either --schema or --live-schema")
     settings = resolver(args).settings()
     schema = "live" if args.live_schema else settings.schema
-    return Neo4jDatabase.from_env(schema=schema, policy=settings.policy, **options)
+    return Neo4jDatabase.from_env(schema=schema, policy=settings.policy, rules=settings.rules, **options)
 
 
 def print_findings(report: Report, stream: TextIO) -> None:
@@ -73,8 +74,4 @@ def print_findings(report: Report, stream: TextIO) -> None:
 
 
 def findings_as_json(diagnostics: Iterable[Diagnostic]) -> list[dict[str, Any]]:
-    fields = ("rule", "code", "severity", "message", "hint")
-    return [
-        {"line": each.span.line, "column": each.span.column, **{field: getattr(each, field) for field in fields}}
-        for each in diagnostics
-    ]
+    return [each.to_dict() for each in diagnostics]

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from cypherguard.errors import CypherGuardError
 
-class DatabaseError(Exception):
+
+class DatabaseError(CypherGuardError):
     """The database did not give an answer.
 
     `code` and `gql_status` are the server's, where it sent them. `retryable` means that the query is not at fault

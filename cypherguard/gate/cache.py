@@ -2,53 +2,74 @@
 
 from __future__ import annotations
 
+import os
 import threading
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from typing import Any
 
+from cypherguard.analysis.parameters import Parameters, Read, RecordedParameters, Uncacheable, replayed
+from cypherguard.analysis.readings import LONGEST_KEPT
 from cypherguard.gate.report import Report
 
 _MOST_CHARACTERS = 500_000  # of query text. A tree, once asked for, takes about 40 bytes for each.
-_LONGEST_QUERY = 20_000
 _SMALLEST_ENTRY = 100
+_MOST_WAYS = 4
+
+Key = tuple[Any, ...]  # the text first
 
 
 class ReportCache:
-    """Keyed by text, schema, policy and the parameters that can change a verdict. The oldest go first."""
+    """A report is kept under what the rules read of the parameters, and what they found there. The oldest go first."""
 
     def __init__(self) -> None:
-        self._reports: dict[Hashable, Report] = {}
+        self._entries: dict[Key, Any] = {}
         self._size = 0
-        self._lock = threading.Lock()
+        self._renew_lock()
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._renew_lock)
 
-    def get(
-        self, query: str, schema: Hashable, policy: Hashable, parameters: Mapping[str, Any] | None
-    ) -> Report | None:
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def get(self, key: Key, parameters: Parameters | None) -> Report | None:
         if parameters is None:
-            return self._reports.get((query, schema, policy))
-        # Any earlier report of this text can say which parameters matter.
-        sample = self._reports.get((query, schema, policy, None))
-        return (
-            None
-            if sample is None
-            else self._reports.get((query, schema, policy, sample._origin.inputs.key(parameters)))
-        )
+            return self._entries.get(key)
+        for reads in self._entries.get((*key, None), ()):
+            try:
+                report: Report | None = self._entries.get((*key, reads, replayed(reads, parameters)))
+            except Uncacheable:
+                continue
+            if report is not None:
+                return report
+        return None
 
-    def put(self, report: Report, schema: Hashable, policy: Hashable, parameters: Mapping[str, Any] | None) -> None:
+    def put(self, key: Key, parameters: RecordedParameters | None, report: Report) -> Report:
+        """Returns the report as it is kept: with none of the caller's data that the verdict does not rest on."""
         # Without a tree, nothing says which parameters the report's fixes will need.
-        if len(report.query) > _LONGEST_QUERY or (parameters is not None and not report._origin.versions):
-            return
-        key = (report.query, schema, policy)
-        keys = [key] if parameters is None else [(*key, None), (*key, report._origin.inputs.key(parameters))]
+        if len(report.query) > LONGEST_KEPT or (parameters is not None and not report.parses):
+            return report
+        if parameters is None:
+            self._add(key, report)
+            return report
+        reads: tuple[Read, ...] = tuple(parameters.reads)
+        try:
+            found: Hashable = replayed(reads, parameters.given)
+        except Uncacheable:
+            return report
+        report = report.with_parameters(parameters.essentials())
+        ways = self._entries.get((*key, None), ())
+        if reads not in ways:
+            self._add((*key, None), (reads, *ways)[:_MOST_WAYS])
+        self._add((*key, reads, found), report)
+        return report
+
+    def _add(self, key: Key, entry: object) -> None:
         with self._lock:
-            for each in keys:
-                if self._reports.setdefault(each, report) is report:
-                    self._size += _weight(report)
+            self._entries[key] = entry
+            self._size += max(len(key[0]), _SMALLEST_ENTRY)
             if self._size > _MOST_CHARACTERS:
-                kept = list(self._reports.items())[len(self._reports) // 2 :]
-                self._reports = dict(kept)
-                self._size = sum(_weight(report) for _, report in kept)
+                self._entries = dict(list(self._entries.items())[len(self._entries) // 2 :])
+                self._size = sum(max(len(each[0]), _SMALLEST_ENTRY) for each in self._entries)
 
-
-def _weight(report: Report) -> int:
-    return max(len(report.query), _SMALLEST_ENTRY)
+    def _renew_lock(self) -> None:
+        self._lock = threading.Lock()

@@ -7,11 +7,9 @@ from typing import Any, NamedTuple
 
 from cypherguard.analysis import catalog
 from cypherguard.analysis.constants import constant_names
-from cypherguard.analysis.semantics import analyze
+from cypherguard.analysis.facts import Facts
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import walk
-from cypherguard.syntax.limits import with_headroom
-from cypherguard.syntax.reading import Reading
 
 
 class Footprint(NamedTuple):
@@ -23,10 +21,9 @@ class Footprint(NamedTuple):
     effects: frozenset[str]
 
 
-def footprint(text: str, readings: Sequence[Reading], parameters: Mapping[str, Any] | None) -> Footprint:
+def footprint(facts: Sequence[Facts], parameters: Mapping[str, Any] | None) -> Footprint:
     """Of every reading together. A label test on a value of unknown kind counts as a label."""
-    facts = [with_headroom(analyze, text, reading.tree, reading.version) for reading in readings]
-    every = [node for reading in readings for node in walk(reading.tree)]
+    every = [node for each in facts for node in walk(each.tree)]
     labels = [
         (name, on_node)
         for each in facts

@@ -2,32 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from functools import cached_property
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
+from cypherguard.analysis.facts import Facts
+from cypherguard.analysis.parameters import Parameters
+from cypherguard.analysis.readings import LONGEST_KEPT, analysed
 from cypherguard.diagnostics import Diagnostic, apply_fixes
+from cypherguard.errors import CypherGuardError
 from cypherguard.gate.footprint import Footprint, footprint
-from cypherguard.gate.inputs import NO_INPUTS, Inputs
 from cypherguard.syntax.nodes import Statement
-from cypherguard.syntax.reading import Reading, readings
+
+if TYPE_CHECKING:
+    from cypherguard.gate.validation import Gate
 
 _MOST_ROUNDS = 50
 _MOST_FEEDBACK = 8
-
-
-class Origin(NamedTuple):
-    """How a report came about. It holds no tree: thousands of cached ones would slow the garbage collector."""
-
-    versions: tuple[int, ...] = ()
-    inputs: Inputs = NO_INPUTS
-    parameters: Mapping[str, Any] | None = None
-    recheck: Callable[..., Report] | None = None
-
-
-_NO_ORIGIN = Origin()
-_set = object.__setattr__
+_LIMIT_CODES = ("missing-limit", "limit-too-high")
 _START, _SEVERITY = attrgetter("span.start"), attrgetter("severity")
 
 
@@ -37,16 +31,31 @@ class Report:
     query: str
     diagnostics: tuple[Diagnostic, ...]
     ok: bool
-    _origin: Origin
+    parses: bool
+    _gate: Gate | None
+    _parameters: Parameters | None
+    _held: tuple[Facts, ...]
 
-    def __init__(self, query: str, diagnostics: Iterable[Diagnostic], _origin: Origin = _NO_ORIGIN) -> None:
+    def __init__(
+        self,
+        query: str,
+        diagnostics: Iterable[Diagnostic],
+        _gate: Gate | None = None,
+        _parameters: Parameters | None = None,
+        _readings: tuple[Facts, ...] = (),
+    ) -> None:
         ordered = tuple(diagnostics)
         if len(ordered) > 1:
             ordered = tuple(sorted(ordered, key=_START))
-        _set(self, "query", query)
-        _set(self, "diagnostics", ordered)
-        _set(self, "ok", not ordered or "error" not in map(_SEVERITY, ordered))
-        _set(self, "_origin", _origin)
+        ok = not ordered or "error" not in map(_SEVERITY, ordered)
+        # Thousands of cached trees would slow the garbage collector, so only a report too long to cache holds its own.
+        held = _readings if len(query) > LONGEST_KEPT else ()
+        vars(self).update(query=query, diagnostics=ordered, ok=ok, parses=bool(_readings))
+        vars(self).update(_gate=_gate, _parameters=_parameters, _held=held)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Facts are keyed by the ids of nodes, so they stay behind."""
+        return vars(self) | {"_held": ()}
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("a Report cannot be changed")
@@ -65,10 +74,17 @@ class Report:
     def warnings(self) -> tuple[Diagnostic, ...]:
         return tuple(found for found in self.diagnostics if found.severity != "error")
 
-    @property
+    @cached_property
     def tree(self) -> Statement | None:
         """None if the text does not parse."""
-        return self._readings[0].tree if self._readings else None
+        return self.readings[0].tree if self.parses else None
+
+    @property
+    def readings(self) -> tuple[Facts, ...]:
+        """The facts of each way to read the text. They are for cypherguard's own packages, and may change."""
+        return self._held or (
+            analysed(self.query, self._gate.policy.cypher_version) if self._gate and self.parses else ()
+        )
 
     def raise_for_errors(self) -> None:
         if not self.ok:
@@ -76,7 +92,19 @@ class Report:
 
     def extended(self, diagnostics: Iterable[Diagnostic]) -> Report:
         """This report with more findings."""
-        return Report(self.query, (*self.diagnostics, *diagnostics), self._origin)
+        return self.with_diagnostics((*self.diagnostics, *diagnostics))
+
+    def with_diagnostics(self, diagnostics: Iterable[Diagnostic]) -> Report:
+        """A report on the same query with other findings."""
+        other = Report(self.query, diagnostics)
+        vars(other).update({key: value for key, value in vars(self).items() if key not in ("diagnostics", "ok")})
+        return other
+
+    def with_parameters(self, parameters: Parameters) -> Report:
+        """The same findings, for parameters that give the same verdict."""
+        other = self.extended(())
+        vars(other)["_parameters"] = parameters
+        return other
 
     def fixed(self, unsafe: bool = False, codes: Collection[str] | None = None) -> str:
         """The text with fixes applied, in rounds. Validate it before you run it."""
@@ -84,11 +112,29 @@ class Report:
         for _ in range(_MOST_ROUNDS):
             wanted = (found.fix for found in report.diagnostics if codes is None or found.code in codes)
             text = apply_fixes(report.query, [fix for fix in wanted if fix and (fix.safe or unsafe)])
-            if text in seen or self._origin.recheck is None:
+            if text in seen or self._gate is None:
                 return text
             seen.add(text)
-            report = self._origin.recheck(text, parameters=self._origin.parameters)
+            report = self._gate.validate(text, self._parameters)
         return report.query
+
+    @property
+    def limit_errors(self) -> tuple[Diagnostic, ...]:
+        """The errors that a LIMIT is missing or too high."""
+        return tuple(found for found in self.errors if found.code in _LIMIT_CODES)
+
+    def limited(self, rows: int | None = None, *, lower: bool = True) -> str:
+        """The text with a LIMIT of `rows` where one is missing or, with `lower`, higher. The default is `max_limit`."""
+        report = self
+        if self._gate and rows is not None:
+            report = self._gate.with_policy(replace(self._gate.policy, max_limit=rows)).validate(
+                self.query, self._parameters
+            )
+        return report.fixed(unsafe=True, codes=_LIMIT_CODES if lower else _LIMIT_CODES[:1])
+
+    def to_dict(self) -> dict[str, Any]:
+        """The verdict as JSON. Members may be added; `version` changes if one is removed or changes its meaning."""
+        return {"version": 1, "ok": self.ok, "diagnostics": [found.to_dict() for found in self.diagnostics]}
 
     def feedback(self) -> str:
         """A short text from which a model can repair its query. Empty if there are no findings."""
@@ -131,14 +177,10 @@ class Report:
 
     @cached_property
     def _footprint(self) -> Footprint:
-        return footprint(self.query, self._readings, self._origin.parameters)
-
-    @cached_property
-    def _readings(self) -> list[Reading]:
-        return [readings(self.query, version)[0] for version in self._origin.versions]
+        return footprint(self.readings, self._parameters)
 
 
-class QueryRejected(ValueError):
+class QueryRejected(CypherGuardError, ValueError):
     """The gate refused a query. `report` says why."""
 
     def __init__(self, report: Report) -> None:

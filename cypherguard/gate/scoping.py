@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from cypherguard.analysis.semantics import analyze
-from cypherguard.diagnostics import Diagnostic
+from cypherguard.analysis.facts import Facts
+from cypherguard.analysis.readings import analysed
+from cypherguard.diagnostics import Findings, Place
+from cypherguard.errors import UsageError
 from cypherguard.gate.report import QueryRejected, Report
 from cypherguard.gate.validation import validate
 from cypherguard.policy import Policy
 from cypherguard.policy.guarded import unrestricted
-from cypherguard.syntax import Source, walk
 from cypherguard.syntax.errors import Malformed
 from cypherguard.syntax.limits import with_headroom
-from cypherguard.syntax.reading import readings
 
 if TYPE_CHECKING:
-    from cypherguard.analysis.access.refusals import Refusal
     from cypherguard.schema import GraphSchema
 
 _LONGEST_CACHED = 2_000
@@ -39,76 +37,73 @@ def scoped(query: str, policy: Policy, schema: GraphSchema | None = None) -> str
     breaks the access rule; `validate()` the result for the other rules.
     """
     if not isinstance(policy, Policy):
-        raise ValueError(f"policy must be a Policy, not {type(policy).__name__}")
+        raise UsageError(f"policy must be a Policy, not {type(policy).__name__}")
     report = validate(query, None, unrestricted(policy))
     if errors := [found for found in report.errors if found.rule in _VALIDITY]:
-        raise QueryRejected(Report(query, errors, report._origin))
+        raise QueryRejected(report.with_diagnostics(errors))
     if not policy.has_access_rules:
         return query
 
-    from cypherguard.analysis.access.review import REWRITTEN, Review
+    from cypherguard.analysis.access.review import REWRITTEN, review
 
-    for version, tree in report._readings:
-        review = with_headroom(Review, tree, with_headroom(analyze, query, tree, version), schema, policy, REWRITTEN)
-        if review.refusals:
-            raise QueryRejected(refused(Report(query, (), report._origin), review.refusals))
-    return confined(Report(query, (), report._origin), schema, policy, redacted=False).query
+    for facts in report.readings:
+        if refusals := with_headroom(query, review, facts, schema, policy, REWRITTEN).refusals:
+            raise QueryRejected(report.with_diagnostics(refusals))
+    return confined(report.with_diagnostics(()), schema, policy, redacted=False).query
 
 
 def confined(
     report: Report, schema: GraphSchema | None, policy: Policy, redacted: bool, indexes: tuple[IndexExclusion, ...] = ()
 ) -> Report:
     """The report on the text that is to run in place of one that has passed the access rule."""
-    from cypherguard.analysis.access.refusals import Refusal
-
-    rewrite = _remembered if len(report.query) <= _LONGEST_CACHED else _rewritten
     try:
-        text = with_headroom(rewrite, report.query, schema, policy, redacted, indexes)
+        if len(report.query) <= _LONGEST_CACHED:
+            result = with_headroom(report.query, _remembered, report.query, schema, policy, redacted, indexes)
+        else:
+            result = with_headroom(report.query, _rewritten, report.readings[0], schema, policy, redacted, indexes)
     except (Malformed, RecursionError):
-        text = None
-    if text is not None:
-        result = validate(text, None, unrestricted(policy))
-        # The rewrite adds only conditions, so what the other rules said of the caller's text still holds.
-        if not any(found.rule in _VALIDITY for found in result.errors):
-            return result
+        result = None
+    if result is not None:
+        return result
     assert report.tree
     code = "unscopable" if policy.scopes else "opaque"
     message = "The query cannot be rewritten to stay within the data that is available."
-    hint = "Write a shorter query with plainer patterns."
-    raise QueryRejected(refused(report, [Refusal(report.tree.query, code, message, hint)]))
-
-
-def refused(report: Report, refusals: Iterable[Refusal]) -> Report:
-    source = Source(report.query)
-    return report.extended(
-        Diagnostic("access", code, "error", message, source.span(syntax.start, syntax.end), hint)
-        for syntax, code, message, hint in refusals
+    raise QueryRejected(
+        refused(report, report.tree.query, code, message, "Write a shorter query with plainer patterns.")
     )
 
 
-def _rewritten(
+def refused(report: Report, at: Place, code: str, message: str, hint: str) -> Report:
+    """`report` with one more error of the access rule."""
+    findings = Findings(report.query, "access")
+    findings.error(at, code, message, hint)
+    return report.extended(findings.found)
+
+
+@lru_cache(maxsize=512)
+def _remembered(
     query: str, schema: GraphSchema | None, policy: Policy, redacted: bool, indexes: tuple[IndexExclusion, ...]
-) -> str | None:
-    """None unless the new text reads back as the tree that was meant, and that tree is in scope."""
+) -> Report | None:
+    return _rewritten(analysed(query, policy.cypher_version)[0], schema, policy, redacted, indexes)
+
+
+def _rewritten(
+    facts: Facts, schema: GraphSchema | None, policy: Policy, redacted: bool, indexes: tuple[IndexExclusion, ...]
+) -> Report | None:
+    """None unless the new text is valid, reads back as the tree that was meant, and that tree is in scope."""
     from cypherguard.analysis.access.coverage import Coverage
-    from cypherguard.analysis.access.flow import Flow
-    from cypherguard.analysis.access.indexes import index_uses
+    from cypherguard.analysis.access.review import GUARDED, REWRITTEN, review
     from cypherguard.analysis.access.rewrite import Rewrite
-    from cypherguard.analysis.access.secrets import Secrets
-    from cypherguard.analysis.access.shields import Shields
+    from cypherguard.analysis.indexes import index_uses
 
-    version, tree = validate(query, None, unrestricted(policy))._readings[0]
-    shields = Shields(tree, analyze(query, tree, version), policy)
-    flow = Flow(query, Secrets(policy, schema, True))
-    if policy.hidden_properties or any(getattr(node, "star", False) for node in walk(tree)):
-        flow.statement(tree, redacted)
-    uses = index_uses(tree) if indexes else []
+    exclusions = dict(review(facts, schema, policy, GUARDED if redacted else REWRITTEN).exclusions)
+    uses = index_uses(facts.tree) if indexes else []
     for position, labels in indexes:
-        flow.secrets.exclusions[id(uses[position].site), True] |= labels
-    changed = Rewrite(query, policy, flow.secrets.exclusions, flow.stars, shields).statement(tree)
-    text = changed.to_cypher()
-    faithful = all(reading.tree == changed for reading in readings(text, policy.cypher_version))
-    return text if faithful and not Coverage(changed, policy).open else None
-
-
-_remembered = lru_cache(maxsize=512)(_rewritten)
+        site = id(uses[position].site), True
+        exclusions[site] = {*exclusions.get(site, ()), *labels}
+    changed = Rewrite(facts, policy, exclusions).statement()
+    result = validate(changed.to_cypher(), None, unrestricted(policy))
+    # The rewrite adds only conditions, so what the other rules said of the caller's text still holds.
+    if any(found.rule in _VALIDITY for found in result.errors) or any(each.tree != changed for each in result.readings):
+        return None
+    return None if Coverage(changed, policy).open else result

@@ -19,7 +19,6 @@ _QUERY = arguments_model(
     query=required(str, "The Cypher query.", min_length=1),
     params=optional(dict[str, Any], "The value of each $parameter in the query."),
 )
-_LIMIT_CODES = ("missing-limit", "limit-too-high")
 
 
 def cypher_tools(policy: Policy | None = None) -> Toolbox:
@@ -95,8 +94,7 @@ def _as_read(db: Neo4jDatabase, args: Any) -> str:
     """The query with the LIMIT that the read tool would give it, so that the tools agree on what passes."""
     visible_schema(db)  # the check is offline, and uses the schema as it was last read
     report = db.check(args.query, args.params)
-    only_limits = report.errors and all(error.code in _LIMIT_CODES for error in report.errors)
-    return report.fixed(unsafe=True, codes=_LIMIT_CODES) if only_limits else str(args.query)
+    return report.limited() if report.errors and report.errors == report.limit_errors else str(args.query)
 
 
 def _verdict(report: Report) -> dict[str, Any]:
@@ -104,6 +102,6 @@ def _verdict(report: Report) -> dict[str, Any]:
         {"severity": found.severity, "code": found.code, "line": found.span.line, "column": found.span.column}
         | {"message": found.message, "hint": found.hint}
         for found in report.diagnostics
-        if report.ok or not (found.fix and found.code in _LIMIT_CODES)
+        if report.ok or not (found.fix and found in report.limit_errors)
     ]
     return {"ok": report.ok, "findings": findings}

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from cypherguard.agents.briefing import visible_schema
+from cypherguard.errors import UsageError
 from cypherguard.integrations.binding import bound, offered
 from cypherguard.integrations.results import cut_note, without_embeddings
 from cypherguard.tools import Tool, Toolbox
@@ -30,7 +31,7 @@ class GuardedGraph:
 
     def __init__(self, db: Neo4jDatabase, *, tenant: Tenant | None = None, top_k: int = 10) -> None:
         if type(top_k) is not int or top_k < 2:
-            raise ValueError(f"top_k must be a whole number of at least 2, not {top_k!r}")
+            raise UsageError(f"top_k must be a whole number of at least 2, not {top_k!r}")
         self._db, self._top_k = bound(db, tenant), top_k
 
     @property
@@ -55,7 +56,7 @@ class GuardedGraph:
         self._db.load_schema(refresh=True)
 
     def add_graph_documents(self, graph_documents: object, include_source: bool = False) -> NoReturn:
-        raise ValueError("a GuardedGraph only reads: load documents through langchain_neo4j.Neo4jGraph")
+        raise UsageError("a GuardedGraph only reads: load documents through langchain_neo4j.Neo4jGraph")
 
 
 def langchain_tools(

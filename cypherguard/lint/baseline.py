@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from cypherguard.errors import UsageError
 from cypherguard.lint.files import Content, read_file, write_file
 from cypherguard.lint.finding import Finding
 
@@ -30,14 +31,14 @@ class Baseline:
         try:
             data = json.loads(read_file(str(path)).text)
         except (ValueError, RecursionError) as error:
-            raise ValueError(f"{path}: the baseline cannot be read ({error}); mend or {advice}") from None
+            raise UsageError(f"{path}: the baseline cannot be read ({error}); mend or {advice}") from None
         match data:
             case {"format_version": int(version)} if version > _FORMAT_VERSION:
-                raise ValueError(f"{path}: this baseline was written by a newer cypherguard")
+                raise UsageError(f"{path}: this baseline was written by a newer cypherguard")
             case {"format_version": int(), "files": dict(files)} if all(map(_is_list_of_text, files.values())):
                 baseline._files = {name: Counter(keys) for name, keys in files.items()}
                 return baseline
-        raise ValueError(f"{path}: this is not a baseline; name another file, or {advice}")
+        raise UsageError(f"{path}: this is not a baseline; name another file, or {advice}")
 
     def new_findings(self, file: str, findings: Iterable[Finding]) -> list[Finding]:
         """Those that the baseline does not hold. Of findings that are alike, the last count as new."""

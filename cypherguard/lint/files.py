@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from cypherguard.errors import UsageError
+
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
@@ -119,7 +121,7 @@ def read_file(path: str) -> Content:
         text = data.decode("utf-8")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
+        raise UsageError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
     return Content(text.removeprefix(_BOM), _BOM if text.startswith(_BOM) else "")
 
 
@@ -130,7 +132,7 @@ def write_file(path: str, content: Content) -> None:
     target = os.path.realpath(path)
     old = os.stat(target)
     if not stat.S_ISREG(old.st_mode) or not os.access(target, os.W_OK):
-        raise ValueError("it is not a writable file, so it was left as it is")
+        raise UsageError("it is not a writable file, so it was left as it is")
     # Named before it is made, so that an interruption at any point finds it.
     temporary = Path(target).with_name(f".cypherguard-{os.urandom(8).hex()}")
     try:
@@ -151,4 +153,4 @@ def _give_owner(descriptor: int, old: os.stat_result) -> None:
         try:
             os.fchown(descriptor, old.st_uid, old.st_gid)
         except PermissionError:
-            raise ValueError("writing it would change its owner or group, so it was left as it is") from None
+            raise UsageError("writing it would change its owner or group, so it was left as it is") from None

@@ -6,12 +6,20 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Any
 
+from cypherguard.analysis.binder import bound
 from cypherguard.analysis.catalog import risk_of
-from cypherguard.lint.shapes import Shape, Variables, items_of, property_types, shapes_of
+from cypherguard.analysis.constants import NOT_CONSTANT, Parameters, constant
+from cypherguard.analysis.entities import Entity, PatternGraph
+from cypherguard.analysis.facts import Facts
+from cypherguard.lint.declarations import declaration, dropped_name
+from cypherguard.lint.shapes import Shape, Shapes, property_types
 from cypherguard.schema import GraphSchema
-from cypherguard.syntax import nodes, walk
+from cypherguard.schema.indexes import Constraint, Index
+from cypherguard.syntax import nodes, parse
+
+# An APOC export finds the ends of each relationship by these, and removes them when it is done.
+_IMPORT_LABEL, _IMPORT_ID = "UNIQUE IMPORT LABEL", "UNIQUE IMPORT ID"
 
 Types = dict[str, set[str]]
 
@@ -34,19 +42,18 @@ class Inference:
 
     def __init__(self) -> None:
         self.warnings: list[str] = []
-        self._elements: list[_Element] = []
-        self._links: list[tuple[_Element, _Element, _Element]] = []
-        self._parameters: Mapping[str, Any] = {}
-        self._place = ""
+        self.elements: list[_Element] = []
+        self.links: list[tuple[_Element, _Element, _Element]] = []
+        self.imported: dict[object, _Element] = {}  # by import id
+        self.declared: dict[object, Index | Constraint] = {}  # by name, where it has one
 
-    def add(self, tree: nodes.Statement, parameters: Mapping[str, Any], place: str) -> None:
+    def add(self, text: str, parameters: Parameters, place: str) -> None:
         """Take in one statement. `place` starts each warning about it."""
-        self._parameters, self._place = parameters, place
-        self._query(tree.query, {})
+        _Statement(self, bound(text, parse(text), 25), parameters, place).run()
 
     def schema(self) -> GraphSchema:
-        linked = {end for start, _, stop in self._links for end in (start, stop)}
-        written = [e for e in self._elements if e.is_new or e.properties or e.added or e in linked]
+        linked = {end for start, _, stop in self.links for end in (start, stop)}
+        written = [e for e in self.elements if e.is_new or e.properties or e.added or e in linked]
         label_sets = {frozenset(e.names | e.added) for e in written if e.is_node}
         labels: dict[str, Types] = {}
         types: dict[str, Types] = {}
@@ -57,7 +64,7 @@ class Inference:
                 label_sets |= {frozenset({name, *element.added}) for name in element.names}
             for name in element.names | element.added:
                 _merge(owners.setdefault(name, {}), element.properties)
-        patterns = {triple for link in self._links for triple in product(*(end.names | end.added for end in link))}
+        patterns = {triple for link in self.links for triple in product(*(end.names | end.added for end in link))}
         # A node that gains a label keeps the properties and relationships that it had.
         for old, new in dict.fromkeys(pair for e in written for pair in product(sorted(e.names), sorted(e.added))):
             _merge(labels[new], labels[old])
@@ -68,6 +75,9 @@ class Inference:
             relationship_properties=_spelt(types),
             patterns=patterns,
             label_sets=label_sets,
+            # A script that declares none may leave them to another, so they are then unknown.
+            indexes=[each for each in self.declared.values() if isinstance(each, Index)] or None,
+            constraints=[each for each in self.declared.values() if isinstance(each, Constraint)] or None,
         )
 
     def _guess(self, element: _Element, owners: Mapping[str, Types]) -> None:
@@ -76,150 +86,123 @@ class Inference:
             kind = "node has no label" if element.is_node else "relationship has no type"
             self.warnings.append(f"{element.place}: a matched {kind}, so it counts for each one that fits")
 
-    def _query(self, query: nodes.Query, scope: Variables) -> Variables:
-        """Follow a query from `scope`, and return the variables at its end."""
-        scope = dict(scope)
-        match query:
-            case nodes.SingleQuery(clauses):
-                for clause in clauses:
-                    scope = self._clause(clause, scope)
-            case nodes.Next(steps):
-                for step in steps:
-                    scope = self._query(step, scope)
-            case nodes.Block(inner):
-                scope = self._query(inner, scope)
-            case nodes.Union(branches):
-                scope = _either([self._query(branch, scope) for branch in branches])
-            case nodes.Conditional(whens, default):
-                branches = (*(when.query for when in whens), *([default] if default else ()))
-                scope = _either([self._query(branch, scope) for branch in branches])
-        return scope
 
-    def _clause(self, clause: nodes.Clause, scope: Variables) -> Variables:
-        match clause:
-            case nodes.Match(patterns) | nodes.Create(patterns):
-                for pattern in patterns:
-                    self._pattern(pattern, scope, isinstance(clause, nodes.Create))
-            case nodes.Merge(pattern, actions):
-                self._pattern(pattern, scope, True)
-                for action in actions:
-                    self._clause(action.update, scope)
-            case nodes.Set(items):
-                for item in items:
-                    self._set(item, scope)
-            case nodes.Projection() | nodes.Let():
-                named = [(item.alias or item.expression, item.expression) for item in clause.items]
-                new = {
-                    name.name: self._shapes(value, scope) for name, value in named if isinstance(name, nodes.Variable)
-                }
-                return scope | new if isinstance(clause, nodes.Let) or clause.star else new
-            case nodes.Unwind(source, variable):
-                scope[variable.name] = items_of(self._shapes(source, scope))
-            case nodes.LoadCsv(variable=variable, headers=headers):
-                scope[variable.name] = [{None: ["STRING"]} if headers else ["STRING"]]
-            case nodes.Foreach(variable, source, clauses):
-                self._query(nodes.SingleQuery(clauses), scope | {variable.name: items_of(self._shapes(source, scope))})
-            case nodes.Subquery(query, imports, star):
-                return self._query(query, scope if star else _imported(query, imports, scope)) | scope
-            case nodes.SchemaCommand():
-                self._declaration(clause)
-            case nodes.ProcedureCall(name) if risk_of(".".join(name)) == "write":
-                self.warnings.append(f"{self._place}: what {'.'.join(name)} writes is not in the schema")
-        return scope
+class _Statement(Shapes):
+    def __init__(self, inference: Inference, facts: Facts, parameters: Parameters, place: str) -> None:
+        super().__init__(facts, parameters)
+        self.inference, self._place = inference, place
+        self.lists: dict[nodes.Node, nodes.Expression] = {}  # what each variable of an UNWIND goes over
 
-    def _pattern(self, pattern: nodes.Pattern, scope: Variables, is_new: bool) -> None:
-        ends: list[list[_Element]] = []
-        for part in pattern.elements:
-            if isinstance(part, nodes.ParenthesizedPath):
-                ends.append([])
+    def warn(self, message: str) -> None:
+        self.inference.warnings.append(f"{self._place}: {message}")
+
+    def condition(self, node: nodes.Expression) -> None:
+        """It writes nothing."""
+
+    def patterns(self, owner: nodes.Node, graph: PatternGraph) -> None:
+        is_new = isinstance(owner, nodes.Create | nodes.Merge)
+        found: dict[Entity, list[_Element]] = {}
+        for part, entity in graph.elements:
+            variable = part.variable
+            if variable and self.facts.definitions[id(variable)].syntax is not variable and (is_new or not part.labels):
+                found[entity] = self.elements_of(variable, entity.is_node)
                 continue
-            is_node = isinstance(part, nodes.NodePattern)
-            if part.variable and part.variable.name in scope and not (part.labels and not is_new):
-                ends.append(self._elements_of(part.variable, scope, is_node))
-                continue
-            alternatives = self._names(part.labels, is_new)
-            ends.append([self._element(is_node, names, is_new) for names in alternatives])
-            if part.variable:
-                scope[part.variable.name] = list(ends[-1])
-            if part.properties and is_new:
-                self._assign_all(ends[-1], self._shapes(part.properties, scope))
-            elif isinstance(part.properties, nodes.MapLiteral):
-                for element in ends[-1]:
-                    element.sought = frozenset(entry.key for entry in part.properties.entries)
-        for index, part in enumerate(pattern.elements):
-            if is_new and isinstance(part, nodes.RelationshipPattern):
-                link = ends[index - 1 : index + 2]
-                self._links += product(*(link[::-1] if part.direction == "in" else link))  # type: ignore[arg-type]
+            entries = part.properties.entries if isinstance(part.properties, nodes.MapLiteral) else ()
+            ids = [each for entry in entries if entry.key == _IMPORT_ID for each in self._constants(entry.value)]
+            if ids and not is_new and all(each in self.inference.imported for each in ids):
+                elements = list(dict.fromkeys(self.inference.imported[each] for each in ids))
+            else:
+                elements = [self.element(entity.is_node, names, is_new) for names in self.names(part.labels, is_new)]
+                if part.properties and is_new:
+                    self.set_all(elements, self.visit(part.properties))
+                    self.inference.imported |= dict.fromkeys(ids, elements[0])
+                for element in () if is_new else elements:
+                    element.sought = frozenset(entry.key for entry in entries) - {_IMPORT_ID}
+            found[entity] = elements
+            if variable:
+                self.assign(variable, list(elements))
+        for link in graph.links if is_new else ():
+            if isinstance(link.syntax, nodes.RelationshipPattern):
+                ends = [found.get(each, []) for each in (link.left, link.steps[0].relationship, link.right)]
+                self.inference.links += product(*(ends[::-1] if link.syntax.direction == "in" else ends))  # type: ignore[arg-type]
 
-    def _set(self, item: nodes.Assignment | nodes.LabelUpdate, scope: Variables) -> None:
-        match item:
-            case nodes.LabelUpdate(variable, labels):
-                names = {name for label in labels for each in self._names(label, True) for name in each}
-                for element in self._elements_of(variable, scope):
-                    (element.names if element.is_new else element.added).update(names)
-            case nodes.Assignment(nodes.Property(subject, key) | nodes.Subscript(subject, nodes.StringLiteral(key))):
-                self._assign_all(self._elements_of(subject, scope), [{key: self._shapes(item.value, scope)}])
-            case nodes.Assignment(nodes.Subscript(subject)):
-                self._assign_all(self._elements_of(subject, scope), ["ANY"])
-            case nodes.Assignment(subject, value):
-                self._assign_all(self._elements_of(subject, scope), self._shapes(value, scope))
+    def _constants(self, value: nodes.Expression) -> list[object]:
+        """Each value of a constant, or of a key in the constant rows of an UNWIND."""
+        if isinstance(value, nodes.Property):
+            return [each.get(value.key) for each in self._constants(value.subject) if isinstance(each, dict)]
+        source = self.lists.get(value)
+        found = constant(source or value, self.parameters)
+        return [] if found is NOT_CONSTANT else found if source and isinstance(found, list) else [found]
 
-    def _assign_all(self, elements: list[_Element], maps: list[Shape]) -> None:
+    def set_all(self, elements: list[_Element], maps: list[Shape]) -> None:
         for shape in maps:
             if not isinstance(shape, dict) or None in shape:
-                self.warnings.append(f"{self._place}: the keys of a map are not in the script; add its properties")
+                self.warn("the keys of a map are not in the script; add its properties")
                 continue
             for key, values in shape.items():
-                for element in elements if (types := property_types(values)) else ():
+                for element in elements if key != _IMPORT_ID and (types := property_types(values)) else ():
                     element.properties[key] |= types
 
-    def _declaration(self, command: nodes.SchemaCommand) -> None:
-        """An index or a constraint names properties, though it gives them no value."""
-        found = walk(command)
-        names = {node.name for node in found if isinstance(node, nodes.Label)}
-        is_node = not any(isinstance(node, nodes.RelationshipPattern) for node in found)
-        for name in names:
-            self._element(is_node, {name}, True).properties.update(
-                {node.key: set() for node in found if isinstance(node, nodes.Property)}
-            )
-
-    def _names(self, labels: nodes.LabelExpression | None, is_new: bool) -> list[set[str]]:
+    def names(self, labels: nodes.LabelExpression | None, is_new: bool) -> list[set[str]]:
         """The sets of labels that an element so described is sure to have one of."""
         match labels:
-            case nodes.Label(name):
-                return [{name}]
-            case nodes.DynamicLabel(nodes.StringLiteral(name)) if name:
-                return [{name}]
+            case nodes.Label(name) | nodes.DynamicLabel(nodes.StringLiteral(name)) if name:
+                return [{name} - {_IMPORT_LABEL}]
             case nodes.LabelOr(operands):
-                return [names for operand in operands for names in self._names(operand, is_new)]
+                return [names for operand in operands for names in self.names(operand, is_new)]
             case nodes.LabelAnd(operands):
-                each = [self._names(operand, is_new) for operand in operands]
+                each = [self.names(operand, is_new) for operand in operands]
                 return [{name for options in each for name in set.intersection(*options)}]
             case nodes.DynamicLabel() if is_new:
-                self.warnings.append(f"{self._place}: a label or type is computed; add it to the schema")
+                self.warn("a label or type is computed; add it to the schema")
         return [set()]
 
-    def _element(self, is_node: bool, names: set[str], is_new: bool) -> _Element:
-        self._elements.append(_Element(is_node, names, self._place, is_new))
-        return self._elements[-1]
+    def element(self, is_node: bool, names: set[str], is_new: bool) -> _Element:
+        self.inference.elements.append(_Element(is_node, names, self._place, is_new))
+        return self.inference.elements[-1]
 
-    def _elements_of(self, subject: nodes.Expression, scope: Variables, is_node: bool = True) -> list[_Element]:
-        known = [shape for shape in self._shapes(subject, scope) if isinstance(shape, _Element)]
-        return known or [self._element(is_node, set(), False)]
-
-    def _shapes(self, expression: nodes.Expression, scope: Variables) -> list[Shape]:
-        return shapes_of(expression, scope, self._parameters)
+    def elements_of(self, subject: nodes.Expression, is_node: bool = True) -> list[_Element]:
+        known = [shape for shape in self.visit(subject) if isinstance(shape, _Element)]
+        return known or [self.element(is_node, set(), False)]
 
 
-def _imported(query: nodes.Query, imports: tuple[nodes.Variable, ...] | None, scope: Variables) -> Variables:
-    if imports is not None:
-        return {variable.name: scope.get(variable.name, ["ANY"]) for variable in imports}
-    first = query.branches[0] if isinstance(query, nodes.Union) else query
-    return scope if isinstance(first, nodes.SingleQuery) and isinstance(first.clauses[0], nodes.With) else {}
+@_Statement.handles(nodes.Unwind)
+def _unwind(statement: _Statement, clause: nodes.Unwind) -> None:
+    statement.lists[clause.variable] = clause.source
+    Shapes.handlers[nodes.Unwind](statement, clause)
 
 
-def _either(scopes: list[Variables]) -> Variables:
-    return {name: [shape for scope in scopes for shape in scope.get(name, ())] for name in scopes[0]}
+@_Statement.handles(nodes.Set)
+def _set(statement: _Statement, clause: nodes.Set) -> None:
+    for item in clause.items:
+        match item:
+            case nodes.LabelUpdate(variable, labels):
+                names = {name for label in labels for each in statement.names(label, True) for name in each}
+                for element in statement.elements_of(variable):
+                    (element.names if element.is_new else element.added).update(names)
+            case nodes.Assignment(nodes.Property(subject, key) | nodes.Subscript(subject, nodes.StringLiteral(key))):
+                statement.set_all(statement.elements_of(subject), [{key: statement.visit(item.value)}])
+            case nodes.Assignment(nodes.Subscript(subject)):
+                statement.set_all(statement.elements_of(subject), ["ANY"])
+            case nodes.Assignment(subject, value):
+                statement.set_all(statement.elements_of(subject), statement.visit(value))
+
+
+@_Statement.handles(nodes.ProcedureCall)
+def _call(statement: _Statement, call: nodes.ProcedureCall) -> None:
+    if risk_of(name := ".".join(call.name)) == "write":
+        statement.warn(f"what {name} writes is not in the schema")
+
+
+@_Statement.handles(nodes.SchemaCommand)
+def _declaration(statement: _Statement, command: nodes.SchemaCommand) -> None:
+    """An index or a constraint names properties, though it gives them no value."""
+    statement.inference.declared.pop(dropped_name(command), None)
+    if (declared := declaration(command)) and _IMPORT_LABEL not in declared.owners:
+        statement.inference.declared.setdefault(declared.name or declared, declared)
+        for name in declared.owners:
+            element = statement.element(declared.entity == "NODE", {name}, True)
+            element.properties.update({key: set() for key in declared.properties})
 
 
 def _merge(known: Types, more: Types) -> None:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Iterator, Mapping
-from typing import ClassVar, Protocol
+from typing import Protocol
 
+from cypherguard.diagnostics.codes import CODES
+from cypherguard.errors import UsageError
 from cypherguard.policy.config import did_you_mean
 from cypherguard.rules import RULES
 
@@ -29,10 +31,7 @@ class FileRule:
     """
 
     name = "file"
-    codes: ClassVar[dict[str, str]] = {
-        "built-query": "An outside value is written into the text of a query.",
-        "bad-suppression": "A `cypherguard: ignore[...]` comment names no known code, or suppresses nothing.",
-    }
+    codes = CODES[name]
 
 
 def pages() -> Iterator[Page]:
@@ -50,7 +49,7 @@ def find_page(word: str) -> Page:
         if word == page.name or word in page.codes:
             return page
     words = [name for page in pages() for name in (page.name, *page.codes)]
-    raise ValueError(f"{word!r} is not a rule or a code.{did_you_mean(word, words)} `cypherguard rule` lists them.")
+    raise UsageError(f"{word!r} is not a rule or a code.{did_you_mean(word, words)} `cypherguard rule` lists them.")
 
 
 def text_of(page: Page) -> str:

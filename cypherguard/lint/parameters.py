@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from cypherguard.errors import UsageError
 from cypherguard.syntax import nodes, parse
 
 _NAMED = re.compile(r"(`(?:[^`]|``)+`|\w+)(?:\s*=>|\s*:|\s)(.+)", re.DOTALL)
@@ -41,7 +42,7 @@ def _changes(argument: str) -> dict[str, Any]:
         return {name: _read(named[2])}
     if isinstance(values := _read(argument, partly=True), dict):
         return values
-    raise ValueError("not a map")
+    raise UsageError("not a map")
 
 
 def _read(text: str, partly: bool = False) -> Any:
@@ -54,7 +55,7 @@ def _read(text: str, partly: bool = False) -> Any:
             return {entry.key: _value(entry.value) for entry in entries}
         case nodes.SingleQuery([nodes.Return([nodes.ProjectionItem(expression)])]):
             return _value(expression)
-    raise ValueError("not one expression")
+    raise UsageError("not one expression")
 
 
 def _value(node: nodes.Expression) -> Any:

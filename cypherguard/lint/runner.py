@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import Literal, NamedTuple
 
+from cypherguard.errors import UsageError
 from cypherguard.lint.checker import Query, check_file, fix_text
 from cypherguard.lint.files import STDIN, Content, Failure, read_file, write_file
 from cypherguard.lint.finding import Finding
@@ -72,7 +73,7 @@ def _written(job: Job, outcome: Outcome, planner: Planner | None) -> Outcome:
     before, after = outcome.change
     try:
         if read_file(job.path) != before:
-            raise ValueError("it changed while it was being checked, so it was not fixed")
+            raise UsageError("it changed while it was being checked, so it was not fixed")
         write_file(job.path, after)
     except (OSError, ValueError) as error:
         return run_job(job._replace(fix="no"), planner)._replace(failure=Failure.of(job.name, error))

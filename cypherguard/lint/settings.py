@@ -9,6 +9,7 @@ from cypherguard.diagnostics import Diagnostic
 from cypherguard.lint.manual import find_page
 from cypherguard.policy import Policy
 from cypherguard.policy.config import Config, ConfigError, ConfigFinder, Section
+from cypherguard.rules import Rule
 from cypherguard.schema import GraphSchema
 
 # The rules that the preset `application` switches off.
@@ -27,6 +28,7 @@ class Settings(NamedTuple):
     keywords: frozenset[str] = frozenset()
     foreign_functions: frozenset[str] = frozenset()  # in lower case
     baseline: Path | None = None
+    rules: tuple[Rule, ...] = ()
 
     def wants(self, diagnostic: Diagnostic) -> bool:
         """A code outranks its rule, and `ignore` outranks `select`."""
@@ -75,6 +77,7 @@ class Resolver:
             section.keywords,
             frozenset(name.lower() for name in section.foreign_functions),
             section.baseline or None,
+            section.rules,
         )
 
 

@@ -2,65 +2,72 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from cypherguard.analysis import catalog
+from cypherguard.analysis.budget import Budget
+from cypherguard.analysis.constants import NOT_CONSTANT, Parameters, constant
+from cypherguard.analysis.dataflow import Dataflow
+from cypherguard.analysis.facts import Facts
 from cypherguard.syntax import nodes
 
 # The name of a type; a list of the shapes of a list's items; a dict of the shapes under each key of a map, where
 # the key None stands for all keys; or a node or relationship. An expression has a list of shapes: null has none.
 Shape: TypeAlias = Any
-Variables: TypeAlias = dict[str, list[Shape]]
 
-_LITERALS = {
-    nodes.StringLiteral: "STRING",
-    nodes.InterpolatedString: "STRING",
-    nodes.Trim: "STRING",
-    nodes.IntegerLiteral: "INTEGER",
+_FIXED = {
+    **dict.fromkeys((nodes.InterpolatedString, nodes.Trim), "STRING"),
     nodes.CountStar: "INTEGER",
-    nodes.FloatLiteral: "FLOAT",
-    **dict.fromkeys((nodes.BooleanLiteral, nodes.Comparison, nodes.Logical, nodes.Not), "BOOLEAN"),
-    **dict.fromkeys((nodes.Predicate, nodes.IsNull), "BOOLEAN"),
+    **dict.fromkeys((nodes.Comparison, nodes.Logical, nodes.Not, nodes.Predicate, nodes.IsNull), "BOOLEAN"),
 }
 _PYTHON_TYPES = {str: "STRING", int: "INTEGER", float: "FLOAT", bool: "BOOLEAN"}
 
 
-def shapes_of(expression: nodes.Expression, scope: Variables, parameters: Mapping[str, Any]) -> list[Shape]:
-    def of(*parts: nodes.Expression | None) -> list[Shape]:
-        return _distinct([shape for part in parts if part for shape in shapes_of(part, scope, parameters)])
+class Shapes(Dataflow[list[Shape], None]):
+    unknown = ["ANY"]  # noqa: RUF012
 
-    match expression:
-        case nodes.NullLiteral():
-            return []
-        case nodes.Variable(name):
-            return scope.get(name, ["ANY"])
-        case nodes.Parameter(name) if name in parameters:
-            return _of_value(parameters[name])
-        case nodes.ListLiteral(items):
-            return [of(*items)]
-        case nodes.MapLiteral(entries):
-            return [{entry.key: of(entry.value) for entry in entries}]
-        case nodes.Property(subject, key) | nodes.Subscript(subject, nodes.StringLiteral(key)):
-            found: list[Any] = [s.get(key, s.get(None, [])) if isinstance(s, dict) else ["ANY"] for s in of(subject)]
-            return _distinct([shape for shapes in found for shape in shapes])
-        case nodes.Subscript(subject):
-            return items_of(of(subject))
-        case nodes.Case(branches=branches, default=default):
-            return of(default, *(branch.result for branch in branches))
-        case nodes.Arithmetic(operands, operators) if "^" not in operators:
-            kinds = property_types(of(*operands))
-            return list(kinds) if kinds in ({"STRING"}, {"INTEGER"}, {"FLOAT"}) else ["ANY"]
-        case nodes.FunctionCall(name, arguments):
-            dotted = ".".join(name)
-            if dotted.lower() == "coalesce":
-                return of(*arguments)
-            if dotted.lower() == "collect":
-                return [of(*arguments)]
-            function = catalog.function(dotted, 25) or catalog.plugin_function(dotted)
-            results = {signature.returns for signature in function.signatures} if function else set()
-            return list(results) if len(results) == 1 and "|" not in min(results) else ["ANY"]
-    return [_LITERALS.get(type(expression), "ANY")]
+    def __init__(self, facts: Facts, parameters: Parameters) -> None:
+        super().__init__(facts, Budget(facts.text))
+        self.parameters = parameters
+
+    def join(self, values: Sequence[list[Shape]]) -> list[Shape]:
+        return _distinct([shape for shapes in values for shape in shapes])
+
+    def item(self, value: list[Shape]) -> list[Shape]:
+        return items_of(value)
+
+    def external(self, node: nodes.LoadCsv | nodes.InTransactions | nodes.Search) -> list[Shape]:
+        return [{None: ["STRING"]} if node.headers else ["STRING"]] if isinstance(node, nodes.LoadCsv) else self.unknown
+
+    def any_of(self, *parts: nodes.Expression | None) -> list[Shape]:
+        return self.join([self.visit(part) for part in parts if part])
+
+    def unhandled(self, node: nodes.Node) -> list[Shape]:
+        match node:
+            case nodes.ListLiteral(items):
+                return [self.any_of(*items)]
+            case nodes.MapLiteral(entries):
+                return [{entry.key: self.visit(entry.value) for entry in entries}]
+            case nodes.Property(subject, key) | nodes.Subscript(subject, nodes.StringLiteral(key)):
+                maps: list[Any] = self.visit(subject)
+                found: list[Any] = [s.get(key, s.get(None, [])) if isinstance(s, dict) else ["ANY"] for s in maps]
+                return self.join(found)
+            case nodes.Subscript(subject):
+                return items_of(self.visit(subject))
+            case nodes.Case(branches=branches, default=default):
+                return self.any_of(default, *(branch.result for branch in branches))
+            case nodes.Arithmetic(operands, operators) if "^" not in operators:
+                kinds = property_types(self.any_of(*operands))
+                return list(kinds) if kinds in ({"STRING"}, {"INTEGER"}, {"FLOAT"}) else ["ANY"]
+            case nodes.FunctionCall(name, arguments) if function := catalog.resolve(name, 25):
+                if function.name in ("coalesce", "collect"):
+                    return self.any_of(*arguments) if function.name == "coalesce" else [self.any_of(*arguments)]
+                results = {signature.returns for signature in function.signatures}
+                return list(results) if len(results) == 1 and "|" not in min(results) else ["ANY"]
+            case nodes.Expression() if (value := constant(node, self.parameters)) is not NOT_CONSTANT:
+                return _of_value(value)
+        return [_FIXED.get(type(node), "ANY")]
 
 
 def items_of(shapes: list[Shape]) -> list[Shape]:

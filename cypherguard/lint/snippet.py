@@ -10,6 +10,7 @@ from itertools import accumulate
 from typing import Any, Literal, NamedTuple
 
 from cypherguard.diagnostics import Edit
+from cypherguard.errors import UsageError
 
 # How sure it is that a string is a whole query:
 #   certain   it is a script or an example, is marked as Cypher, or is passed to a call that runs it
@@ -23,7 +24,7 @@ NEEDS_LANGUAGES = (
 )
 
 
-class UnreadableSource(ValueError):
+class UnreadableSource(UsageError):
     """A file whose queries cannot be found, such as one that is not valid in its host language."""
 
 

@@ -44,7 +44,7 @@ class Verdict(NamedTuple):
 
 def static_report(text: str, settings: Settings, parameters: Mapping[str, Any] | None) -> Report:
     """The one place where a file's queries meet the gate."""
-    return validate(text, settings.schema, settings.policy, parameters)
+    return validate(text, settings.schema, settings.policy, parameters, rules=settings.rules)
 
 
 def judge(snippet: Snippet, statement: Statement, settings: Settings, planner: Planner | None = None) -> Verdict:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import pkgutil
 import re
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -13,6 +14,7 @@ from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
 
+from cypherguard.errors import UsageError
 from cypherguard.policy.model import ALLOWABLE, Policy
 from cypherguard.policy.scope import Scope
 
@@ -25,7 +27,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 _NAME_LISTS = ("calls", "keywords", "foreign_functions")
 
 
-class ConfigError(ValueError):
+class ConfigError(UsageError):
     """A config that cannot be used. The message names the file and the key."""
 
 
@@ -40,6 +42,7 @@ class Section(NamedTuple):
     keywords: frozenset[str] = frozenset()
     foreign_functions: frozenset[str] = frozenset()
     baseline: Path | Literal[False] | None = None
+    rules: tuple[Any, ...] = ()
 
     def overlaid(self, later: Section) -> Section:
         """Later values win, and lists of names add up. A later `select` starts the ignores afresh."""
@@ -52,6 +55,7 @@ class Section(NamedTuple):
             self.keywords | later.keywords,
             self.foreign_functions | later.foreign_functions,
             self.baseline if later.baseline is None else later.baseline,
+            self.rules + later.rules,
         )
 
 
@@ -142,6 +146,8 @@ class Config:
         return data
 
     def _section(self, key: str, data: dict[str, Any]) -> Section:
+        # First, since a rule registers the codes that the policy's severities may name.
+        rules = tuple(self._rule(f"{key}rules", path) for path in data.get("rules", ()))
         policy_fields = {**PRESETS.get(data.get("preset", ""), {}), **data.get("policy", {})}
         try:
             if "scope" in policy_fields:
@@ -166,7 +172,21 @@ class Config:
             frozenset(data.get("keywords", ())),
             frozenset(data.get("foreign_functions", ())),
             self.path.parent / baseline if baseline else None,
+            rules,
         )
+
+    def _rule(self, key: str, path: str) -> object:
+        """An instance of the class at `module:Name`. The module may also lie beside the config."""
+        sys.path.append(str(self.root))
+        try:
+            rule = pkgutil.resolve_name(path)()
+        except Exception as error:  # the module is the user's, and may raise anything
+            raise self._error(key, f"{path!r} cannot be loaded as module:Class: {error!r}") from None
+        finally:
+            sys.path.remove(str(self.root))
+        if not isinstance(getattr(rule, "name", None), str) or not hasattr(rule, "cacheable"):
+            raise self._error(key, f"{path!r} is no subclass of cypherguard.Rule that has a name")
+        return rule
 
     def _matcher(self, key: str, patterns: Sequence[str]) -> Callable[[str], bool]:
         if not patterns:
@@ -239,6 +259,7 @@ def _models() -> dict[str, Any]:
         "policy": policy,
         "select": list[str],
         "ignore": list[str],
+        "rules": list[str],
         **dict.fromkeys(_NAME_LISTS, list[str]),
     }
     override = model("override", paths=list[str], **shared)

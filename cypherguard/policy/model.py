@@ -9,16 +9,19 @@ from functools import cached_property, lru_cache
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from cypherguard.policy.names import NamesByOwner
+from cypherguard.diagnostics import Diagnostic
+from cypherguard.errors import UsageError
+from cypherguard.policy.names import FrozenMapping, names_by_owner
 from cypherguard.policy.names import name_set as name_set
 from cypherguard.policy.scope import Scope
+from cypherguard.policy.severity import severities
 
 if TYPE_CHECKING:
     from cypherguard.schema import GraphSchema
 
 ALLOWABLE = frozenset({"schema", "admin", "load-csv", "use", "show", "terminate", "in-transactions"})
 _NAME_SETS = ("allow", "procedures", "functions", "forbidden_operators", "hidden_labels", "hidden_relationship_types")
-_NO_PROPERTIES = NamesByOwner()
+_NOTHING: FrozenMapping[Any] = FrozenMapping({})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +36,7 @@ class Policy:
     require_limit: bool = True
     max_limit: int = 100
     cypher_version: int | None = None
+    severity: Mapping[str, str] = _NOTHING
 
     max_estimated_rows: int = 250_000
     forbidden_operators: Collection[str] = frozenset({"CartesianProduct", "AllNodesScan"})
@@ -44,28 +48,29 @@ class Policy:
 
     hidden_labels: Collection[str] = frozenset()
     hidden_relationship_types: Collection[str] = frozenset()
-    hidden_properties: Mapping[str, Collection[str]] = _NO_PROPERTIES
+    hidden_properties: Mapping[str, Collection[str]] = _NOTHING
     scope: Scope | None = None
 
     def __post_init__(self) -> None:
         for name in _NAME_SETS:
             object.__setattr__(self, name, name_set(name, getattr(self, name)))
-        object.__setattr__(self, "hidden_properties", NamesByOwner("hidden_properties", self.hidden_properties))
+        object.__setattr__(self, "hidden_properties", names_by_owner("hidden_properties", self.hidden_properties))
+        object.__setattr__(self, "severity", severities(self.severity))
         if not (self.scope is None or isinstance(self.scope, Scope)):
-            raise ValueError(f"scope must be a Scope or None, not {self.scope!r}")
+            raise UsageError(f"scope must be a Scope or None, not {self.scope!r}")
         if unknown := set(self.allow) - ALLOWABLE:
-            raise ValueError(f"allow takes {', '.join(sorted(ALLOWABLE))}; not {', '.join(sorted(unknown))}")
+            raise UsageError(f"allow takes {', '.join(sorted(ALLOWABLE))}; not {', '.join(sorted(unknown))}")
         if self.cypher_version not in (None, 5, 25):
-            raise ValueError(f"cypher_version must be 5, 25 or None, not {self.cypher_version!r}")
+            raise UsageError(f"cypher_version must be 5, 25 or None, not {self.cypher_version!r}")
         # The string "false" is true, and must not open anything.
         for name in ("read_only", "any_procedure", "require_limit", "strict_plan"):
             if not isinstance(getattr(self, name), bool):
-                raise ValueError(f"{name} must be True or False, not {getattr(self, name)!r}")
+                raise UsageError(f"{name} must be True or False, not {getattr(self, name)!r}")
         for name in ("max_limit", "max_estimated_rows", "max_rows", "max_bytes"):
             if type(value := getattr(self, name)) is not int or value < 1:
-                raise ValueError(f"{name} must be a positive whole number, not {value!r}")
+                raise UsageError(f"{name} must be a positive whole number, not {value!r}")
         if type(self.timeout) not in (int, float) or not 0 < self.timeout < math.inf:
-            raise ValueError(f"timeout must be a positive number of seconds, not {self.timeout!r}")
+            raise UsageError(f"timeout must be a positive number of seconds, not {self.timeout!r}")
 
     @classmethod
     def load(cls, path: str | PathLike[str] | None = None, *, file: str | PathLike[str] | None = None) -> Policy:
@@ -80,6 +85,15 @@ class Policy:
     def visible(self, schema: GraphSchema) -> GraphSchema:
         """`schema` without what this policy hides: the one to show. `validate()` proves more from the whole one."""
         return _visible(self, schema, schema.models) if self.hides_data else schema
+
+    def graded(self, diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+        """The findings with the severities that this policy gives them, and without those that it turns off."""
+        if not (diagnostics and self.severity):
+            return diagnostics
+        levels: list[Any] = [self.severity.get(found.code, found.severity) for found in diagnostics]
+        return [
+            found._replace(severity=level) for found, level in zip(diagnostics, levels, strict=True) if level != "off"
+        ]
 
     @cached_property
     def hides_data(self) -> bool:

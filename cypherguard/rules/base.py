@@ -2,94 +2,76 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from cypherguard.analysis.budget import Budget
 from cypherguard.analysis.facts import Facts
-from cypherguard.diagnostics import Diagnostic, Fix, Severity
+from cypherguard.analysis.parameters import Parameters
+from cypherguard.diagnostics import Diagnostic, Findings
+from cypherguard.diagnostics.codes import CUSTOM
+from cypherguard.errors import UsageError
 from cypherguard.policy import Policy
-from cypherguard.syntax import Source, nodes, walk
-from cypherguard.syntax.nodes import Node, Statement
+from cypherguard.syntax import nodes, walk
+from cypherguard.syntax.nodes import Node
 
 if TYPE_CHECKING:
     from cypherguard.analysis.access.review import Review
     from cypherguard.schema import GraphSchema
-
-MAX_PER_CODE = 100
 
 
 class Rule:
     """Subclass this, set `name`, and write `visit_X(self, node, context)` for each class X of `syntax.nodes` to see.
 
     X can be a base class such as `Clause`. One instance serves all queries and threads, so keep no state on it.
+    `codes` maps each code that the rule reports to its meaning, so that `Policy.severity` can name it.
+
+    Set `cacheable` if the findings depend on nothing but the context. The gate notes which parameter values the rule
+    reads, and reuses a verdict only where those are the same.
     """
 
     name: ClassVar[str]
     codes: ClassVar[Mapping[str, str]] = {}
+    cacheable: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
+        CUSTOM.update(cls.codes)
         # A misspelt method would never run, and the rule would pass everything.
         for method in vars(cls):
             if method.startswith("visit_") and method.removeprefix("visit_") not in nodes.__all__:
                 raise TypeError(f"{cls.__name__}.{method} names no class in cypherguard.syntax.nodes")
 
 
-class Context:
+def checked_rules(rules: Iterable[Rule]) -> tuple[Rule, ...]:
+    found = tuple(rules) if isinstance(rules, Iterable) else (None,)
+    if not all(isinstance(rule, Rule) and hasattr(rule, "name") for rule in found):
+        raise UsageError(f"rules must be instances of Rule that have a name, as in rules=[MyRule()], not {rules!r}")
+    return found
+
+
+class Context(Findings):
     """One reading of one query, and where rules put what they find."""
 
-    def __init__(
-        self,
-        source: Source,
-        tree: Statement,
-        version: int,
-        facts: Facts,
-        schema: GraphSchema | None,
-        policy: Policy,
-        parameters: Mapping[str, Any] | None,
-    ) -> None:
-        self.text = source.text
-        self.tree = tree
-        self.version = version
+    def __init__(self, facts: Facts, schema: GraphSchema | None, policy: Policy, parameters: Parameters | None) -> None:
+        super().__init__(facts.text, "")
+        self.tree = facts.tree
+        self.version = facts.version
         self.facts = facts
         self.schema = schema
         self.policy = policy
         self.parameters = parameters
-        self._source = source
-        self._rule = ""
-        self._found: list[Diagnostic] = []
-        self._counts: dict[tuple[str, str], int] = {}
+        self.budget = Budget(facts.text, facts.work, schema)
 
-    @cached_property
-    def _access(self) -> Review:
-        from cypherguard.analysis.access.review import AS_IT_STANDS, GUARDED, Review
+    @property
+    def access(self) -> Review:
+        """What the access analysis found. It is for the built-in rules, and may change."""
+        from cypherguard.analysis.access.review import AS_IT_STANDS, GUARDED, review
         from cypherguard.policy.guarded import GuardedPolicy
 
-        handling = GUARDED if isinstance(self.policy, GuardedPolicy) else AS_IT_STANDS
-        return Review(self.tree, self.facts, self.schema, self.policy, handling)
-
-    def error(
-        self, at: Node | tuple[int, int], code: str, message: str, hint: str | None = None, fix: Fix | None = None
-    ) -> None:
-        """Refuse the query. `at` is a node, or a start and end in the text."""
-        self._add("error", at, code, message, hint, fix)
-
-    def warning(
-        self, at: Node | tuple[int, int], code: str, message: str, hint: str | None = None, fix: Fix | None = None
-    ) -> None:
-        self._add("warning", at, code, message, hint, fix)
-
-    def has_enough(self, code: str) -> bool:
-        """Whether further errors of this code would be dropped. Ask before working out a costly hint."""
-        return self._counts.get(("error", code), 0) >= MAX_PER_CODE
-
-    def _add(
-        self, severity: Severity, at: Node | tuple[int, int], code: str, message: str, hint: str | None, fix: Fix | None
-    ) -> None:
-        count = self._counts[severity, code] = self._counts.get((severity, code), 0) + 1
-        if count <= MAX_PER_CODE:
-            span = self._source.span(*at) if isinstance(at, tuple) else self._source.span(at.start, at.end)
-            self._found.append(Diagnostic(self._rule, code, severity, message, span, hint, fix))
+        return review(
+            self.facts, self.schema, self.policy, GUARDED if isinstance(self.policy, GuardedPolicy) else AS_IT_STANDS
+        )
 
 
 _Visitors = list[tuple[str, Callable[[Any, Context], None]]]
@@ -102,9 +84,9 @@ def run_rules(rules: tuple[Rule, ...], context: Context) -> list[Diagnostic]:
         if visitors is None:
             visitors = by_class[type(node)] = _visitors(rules, type(node))
         if visitors:
-            for context._rule, visit in visitors:
+            for context.rule, visit in visitors:
                 visit(node, context)
-    return context._found
+    return context.found
 
 
 @lru_cache(maxsize=64)

@@ -1,12 +1,10 @@
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import ClassVar
-
 from cypherguard.analysis import catalog
 from cypherguard.analysis.constants import constant_integer
-from cypherguard.analysis.rows import Exit, RowCounter
+from cypherguard.analysis.rows import Exit, exits
 from cypherguard.diagnostics import Edit, Fix
+from cypherguard.diagnostics.codes import CODES
 from cypherguard.rules.base import Context, Rule
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import quote_name
@@ -22,11 +20,7 @@ class LimitRule(Rule):
     """
 
     name = "limit"
-    codes: ClassVar[Mapping[str, str]] = {
-        "missing-limit": "Rows are returned with no LIMIT.",
-        "limit-too-high": "The LIMIT is above `max_limit`.",
-        "unknown-limit": "The LIMIT has no value that is known before the query runs.",
-    }
+    codes = CODES[name]
 
     def visit_Statement(self, node: n.Statement, context: Context) -> None:
         if not context.policy.require_limit:
@@ -36,8 +30,8 @@ class LimitRule(Rule):
         limit = last.limit if type(last) is n.Return else None
         if type(limit) is n.IntegerLiteral and limit.value <= context.policy.max_limit:
             return  # the usual case needs no counting
-        for way_out in RowCounter(context.facts, context.parameters).exits(query):
-            if not way_out.one_row:
+        for way_out in exits(context.facts, context.parameters, context.budget):
+            if way_out.rows > 1:
                 _check(way_out, context)
 
 
@@ -54,7 +48,7 @@ def _check(way_out: Exit, context: Context) -> None:
     elif limit is None:
         fix = Fix((Edit(clause.end, clause.end, f"{lead}LIMIT {most}"),), safe=False) if lead else None
         hint = f"Add LIMIT {most} or less." if lead == " " else f"End with YIELD, RETURN and LIMIT {most} or less."
-        context.error(clause, "missing-limit", "Any number of rows can come back from here.", hint, fix)
+        context.error(clause, "missing-limit", f"This {_returner(clause)} has no LIMIT.", hint, fix)
     elif (count := constant_integer(limit, context.parameters)) is None or count < 0:
         hint = "Write a whole number, or give the parameter's value."
         context.error(limit, "unknown-limit", "This LIMIT is not known to be a number of rows.", hint)
@@ -74,6 +68,10 @@ def _check(way_out: Exit, context: Context) -> None:
         )
 
 
+def _returner(clause: n.Clause) -> str:
+    return "RETURN" if isinstance(clause, n.Return) else "CALL" if isinstance(clause, n.ProcedureCall) else "command"
+
+
 def _lead_in(clause: n.Clause, context: Context) -> str | None:
     """What goes between a last clause and its LIMIT. Empty if that is not known; None if the clause returns no rows."""
     if isinstance(clause, n.Return):
@@ -87,9 +85,7 @@ def _lead_in(clause: n.Clause, context: Context) -> str | None:
     if clause.yields and clause.yields.items:
         return "" if clause.arguments is None else " RETURN * "
     procedure = catalog.procedure(".".join(clause.name), context.version)
-    query = context.tree.query
-    standalone = isinstance(query, n.SingleQuery) and all(type(other) is n.Use for other in query.clauses[:-1])
-    if not standalone or (procedure and not procedure.columns):
+    if not context.facts.is_standalone(clause) or (procedure and not procedure.columns):
         return None
     if procedure is None or clause.yields or (clause.arguments is None and procedure.arguments):
         return ""

@@ -1,12 +1,12 @@
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import ClassVar
 
 from cypherguard.analysis import catalog
 from cypherguard.analysis.spelling import near_misses
+from cypherguard.diagnostics.codes import CODES
 from cypherguard.rules.base import Context, Rule
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import shown
@@ -34,11 +34,7 @@ class ProcedureRule(Rule):
     """
 
     name = "procedure"
-    codes: ClassVar[Mapping[str, str]] = {
-        "procedure-not-allowed": "The procedure is not on the allow-list.",
-        "function-not-allowed": "The plug-in function is not on the allow-list.",
-        "writing-procedure": "It is on the list, but it changes data, the schema or the server.",
-    }
+    codes = CODES[name]
 
     def visit_ProcedureCall(self, node: n.ProcedureCall, context: Context) -> None:
         _check(node, "procedure", context.policy.procedures, context)
@@ -74,7 +70,10 @@ def _check(node: n.ProcedureCall | n.FunctionCall, kind: str, allowed: Collectio
 def _hint(name: str, kind: str, allowed: Collection[str], context: Context) -> str:
     if kind == "function" and context.version == 5 and catalog.function(name, 25):
         return "It is built into Cypher 25 only."
-    if kind == "function" and (near := near_misses(name, catalog.function_names(context.version))):
+    # A built-in function that is not harmless needs its name on the list too, so it is no advice.
+    harmless = [each for each in catalog.function_names(context.version) if catalog.risk_of(each) == "harmless"]
+    is_misspelt = kind == "function" and not catalog.function(name, context.version)
+    if is_misspelt and (near := near_misses(name, harmless, context.budget)):
         return f"Did you mean {near[0]}()?"
     listed = ", ".join(sorted(allowed)[:8]) + ", ..." * (len(allowed) > 8)
     return (

@@ -1,8 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import ClassVar
-
+from cypherguard.diagnostics.codes import CODES
 from cypherguard.rules.base import Context, Rule
 from cypherguard.syntax import nodes as n
 
@@ -28,16 +26,7 @@ class ReadOnlyRule(Rule):
     """
 
     name = "read-only"
-    codes: ClassVar[Mapping[str, str]] = {
-        "write": "CREATE, INSERT, MERGE, SET, REMOVE, DELETE or FOREACH.",
-        "schema-command": "An index, a constraint or the graph type is changed.",
-        "admin-command": "Users, roles, privileges, databases, aliases or servers are managed.",
-        "load-csv": "LOAD CSV can read the server's files and call URLs.",
-        "use": "USE can reach a database that the caller did not choose.",
-        "show": "SHOW can reveal settings and other people's queries.",
-        "terminate": "TERMINATE can stop other people's work.",
-        "in-transactions": "IN TRANSACTIONS runs outside the caller's transaction.",
-    }
+    codes = CODES[name]
 
     def visit_Clause(self, node: n.Clause | n.InTransactions, context: Context) -> None:
         effect, policy = node.effect, context.policy

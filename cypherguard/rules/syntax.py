@@ -1,8 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import ClassVar
-
+from cypherguard.diagnostics.codes import CODES
 from cypherguard.rules.base import Context, Rule
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import shown, walk
@@ -38,31 +36,7 @@ class SyntaxRule(Rule):
     """
 
     name = "syntax"
-    codes: ClassVar[Mapping[str, str]] = {
-        "invalid-syntax": "A token cannot stand where it does.",
-        "unexpected-end": "The statement stops in mid-clause.",
-        "empty-query": "There are only spaces and comments.",
-        "multiple-statements": "A second statement follows the first.",
-        "not-cypher": "The text starts with prose or a model's reasoning.",
-        "markdown-fence": "The query is still in its Markdown fence.",
-        "sql-habit": "SQL was written where Cypher has its own way.",
-        "removed-syntax": "Only older releases took this. The fix, where there is one, is safe.",
-        "wrong-version": "The syntax belongs to the other Cypher version.",
-        "unclosed-bracket": "A bracket has no partner.",
-        "unclosed-string": "A string has no closing quote.",
-        "unclosed-name": "A name has no closing backtick.",
-        "unclosed-comment": "A block comment has no end.",
-        "bad-character": "The character has no meaning in Cypher.",
-        "bad-escape": "A Unicode escape is malformed, or starts the statement.",
-        "bad-number": "A number is malformed or too large.",
-        "ambiguous-text": "One version reads a keyword where the other reads part of a name.",
-        "reserved-name": "A variable or parameter has a name that the server keeps for itself.",
-        "query-option": "An option after `CYPHER` is not known to be harmless.",
-        "too-long": "The statement is over the limit on length.",
-        "too-deep": "The statement is over the limit on nesting.",
-        "too-complex": "Checking it would take more than linear time.",
-        "internal-error": "The check itself failed, so the query is refused.",
-    }
+    codes = CODES[name]
 
     def visit_Option(self, node: n.Option, context: Context) -> None:
         harmless = _HARMLESS_OPTIONS.get(node.key.lower())

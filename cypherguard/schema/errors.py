@@ -7,11 +7,13 @@ import reprlib
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
+from cypherguard.errors import UsageError
+
 T = TypeVar("T")
 ENDS = ("start", "type", "end")
 
 
-class SchemaError(ValueError):
+class SchemaError(UsageError):
     """A schema that cannot be read. The message starts with the path of the bad field."""
 
 

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 
 from pydantic import AnyUrl, BaseModel, ConfigDict
 
+from cypherguard.errors import UsageError
 from cypherguard.schema.errors import SchemaError, name_at, unexpected
 from cypherguard.syntax import quote_name
 
@@ -62,7 +63,7 @@ class RelationshipModel(_Element):
         """
         start, rel_type, end = map(quote_name, pattern_of(type(self)))
         if not src_match or not tgt_match:
-            raise ValueError("both ends need at least one property to match: an empty map matches every node")
+            raise UsageError("both ends need at least one property to match: an empty map matches every node")
         parameters: dict[str, Any] = {}
         source, target, own = (property_map(m, parameters) for m in (src_match, tgt_match, stored_properties(self)))
         return (

@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 
 from hypothesis.strategies import SearchStrategy
 
+from cypherguard.errors import UsageError
 from cypherguard.schema import GraphSchema
 from cypherguard.strategies import bulk, hostile
 from cypherguard.strategies.choices import strategy
@@ -86,5 +87,5 @@ def _queries(make: Callable[..., _T], schema: GraphSchema | None, version: int |
     if not isinstance(schema, GraphSchema | None):
         raise TypeError(f"schema must be a GraphSchema or None, not {type(schema).__name__}")
     if version not in (None, 5, 25):
-        raise ValueError(f"version must be 5, 25 or None, not {version!r}")
+        raise UsageError(f"version must be 5, 25 or None, not {version!r}")
     return strategy(partial(make, schema=schema, version=version))

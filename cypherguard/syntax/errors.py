@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from cypherguard.errors import CypherGuardError
+from cypherguard.syntax.nodes import Node
 from cypherguard.syntax.source import Span
 
 
@@ -41,7 +43,7 @@ class Mismatch(Exception):
         self.expected = expected
 
 
-class CypherSyntaxError(ValueError):
+class CypherSyntaxError(CypherGuardError, ValueError):
     """The text is not one Cypher statement."""
 
     def __init__(self, message: str, span: Span, code: str, hint: str | None = None) -> None:
@@ -61,3 +63,8 @@ def shown(text: str, width: int = 40) -> str:
     if not short.isprintable():
         short = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in short)
     return f"`{short}`"
+
+
+def quoted(text: str, node: Node) -> str:
+    """The start of a node's own text, for a message."""
+    return shown(text[node.start : min(node.end, node.start + 41)])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import gc
+import os
 import sys
 import threading
 from collections.abc import Callable
@@ -35,16 +35,15 @@ def too_deep(start: int = 0, end: int = 1) -> Fault:
 
 
 class _Headroom:
-    """Keeps the interpreter's recursion limit raised while any thread needs it."""
+    """Keeps the interpreter's recursion limit raised while any thread needs it. A change by the host stands."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._users = 0
-        self._usual = 0
+        self._users = self._usual = 0
 
     def __enter__(self) -> None:
         with self._lock:
-            if not self._users:
+            if not self._users or sys.getrecursionlimit() != self._usual + _FRAMES:
                 self._usual = sys.getrecursionlimit()
                 sys.setrecursionlimit(self._usual + _FRAMES)
             self._users += 1
@@ -53,35 +52,33 @@ class _Headroom:
         with self._lock:
             self._users -= 1
             if not self._users:
-                sys.setrecursionlimit(self._usual)
+                self._restore()
+
+    def after_fork(self) -> None:
+        """The threads that needed the room do not exist in the child."""
+        if self._users:
+            self._restore()
+        self._lock, self._users = threading.Lock(), 0
+
+    def _restore(self) -> None:
+        if sys.getrecursionlimit() == self._usual + _FRAMES:
+            sys.setrecursionlimit(self._usual)
 
 
 _HEADROOM = _Headroom()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_HEADROOM.after_fork)
 
 
-def with_headroom(work: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
-    """Call `work`, which must have no side effects. If the stack runs out, call it again with room for MAX_DEPTH."""
-    try:
-        return work(*args, **kwargs)
-    except RecursionError:
-        pass
-    with _HEADROOM:
-        return work(*args, **kwargs)
+def with_headroom(text: str, work: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+    """Call `work` on `text` or its tree, with room on the stack for MAX_DEPTH. `work` may be called twice.
 
-
-def with_room_for(text: str, work: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
-    """Like `with_headroom`, but a large text is not worked through twice, nor scanned by the garbage collector.
-
-    A tree has no cycles, and scanning it again and again while it grows makes time grow faster than its size.
+    A small text is tried without, so that the host's recursion limit is seldom touched.
     """
     if len(text) < 2 * _MANY_BRACKETS or (len(text) < _LARGE and sum(map(text.count, "([{")) < _MANY_BRACKETS):
-        return with_headroom(work, *args, **kwargs)
-    pause = gc.isenabled()
-    if pause:
-        gc.disable()
-    try:
-        with _HEADROOM:
+        try:
             return work(*args, **kwargs)
-    finally:
-        if pause:
-            gc.enable()
+        except RecursionError:
+            pass
+    with _HEADROOM:
+        return work(*args, **kwargs)

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from cypherguard.errors import UsageError
 from cypherguard.syntax.builder import build
 from cypherguard.syntax.diagnosis import diagnose
 from cypherguard.syntax.errors import CypherSyntaxError, Fault, Malformed, Mismatch
 from cypherguard.syntax.generated.CypherParser import CypherParser as T
-from cypherguard.syntax.limits import MAX_LENGTH, TOO_LONG, too_deep, with_room_for
+from cypherguard.syntax.limits import MAX_LENGTH, TOO_LONG, too_deep, with_headroom
 from cypherguard.syntax.nodes import Statement
 from cypherguard.syntax.parser import trace_statement
 from cypherguard.syntax.source import Source
@@ -36,7 +37,7 @@ _Parsed = tuple[Statement, bool]
 def parse(query: str, version: int | None = None) -> Statement:
     """The tree of one statement. `version` is 5, 25 or None for either; a `CYPHER 5` or `CYPHER 25` prefix wins."""
     if version not in (None, 5, 25):
-        raise ValueError(f"version must be 5, 25 or None, not {version!r}")
+        raise UsageError(f"version must be 5, 25 or None, not {version!r}")
     try:
         return readings(query, version)[0].tree
     except Malformed as error:
@@ -47,13 +48,13 @@ def parse(query: str, version: int | None = None) -> Statement:
 def readings(text: str, version: int | None) -> list[Reading]:
     """Each distinct way in which a server could read `text`, Cypher 25 first. Raises `Malformed` if there is none."""
     try:
-        return with_room_for(text, bare_readings, text, version)
+        return with_headroom(text, bare_readings, text, version)
     except RecursionError:
         raise Malformed(too_deep()) from None
 
 
 def bare_readings(text: str, version: int | None) -> list[Reading]:
-    """As `readings`, for a caller that is inside `with_room_for` already."""
+    """As `readings`, for a caller that is inside `with_headroom` already."""
     if len(text) > MAX_LENGTH:
         raise Malformed(TOO_LONG)
     tokens = bare_tokens(text, version or 25)

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
 
+from cypherguard.errors import UsageError
 from cypherguard.policy import Policy
 from cypherguard.tools.errors import ToolError
 from cypherguard.tools.json_schema import Schema, restored
@@ -22,7 +23,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 def _without_nul(text: str) -> str:
     if "\0" in text:
-        raise ValueError("must not hold a NUL character")
+        raise UsageError("must not hold a NUL character")
     return text
 
 

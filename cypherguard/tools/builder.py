@@ -6,6 +6,7 @@ import sys
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Literal
 
+from cypherguard.errors import UsageError
 from cypherguard.gate import validate
 from cypherguard.policy import Policy
 from cypherguard.schema import NodeModel, RelationshipModel
@@ -59,9 +60,9 @@ class Query:
     def where(self, test: str | Test | Iterable[Test], /, **parameters: Any) -> Query:
         """Add conditions to the last match: filters on its node, or a Cypher predicate and its parameters."""
         if not self._matches:
-            raise ValueError("where() must follow match()")
+            raise UsageError("where() must follow match()")
         if taken := parameters.keys() & self._parameters.keys():
-            raise ValueError(f"the parameter {min(taken)} is already in use")
+            raise UsageError(f"the parameter {min(taken)} is already in use")
         self._parameters |= parameters
         conditions = self._matches[-1][1]
         if isinstance(test, str):
@@ -90,7 +91,7 @@ class Query:
     def build(self) -> Statement:
         """`(cypher, params)`. Raises `QueryRejected` unless the text is a well-formed read."""
         if not self._items:
-            raise ValueError("a query needs return_() with at least one item")
+            raise UsageError("a query needs return_() with at least one item")
         parts = [f"MATCH {node}" + (f" WHERE {' AND '.join(tests)}" if tests else "") for node, tests in self._matches]
         parts.append(f"RETURN {'DISTINCT ' * self._distinct}{', '.join(self._items)}")
         if self._order:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol
 
 from pydantic import BaseModel
 
+from cypherguard.errors import UsageError
 from cypherguard.gate import Report, validate
 from cypherguard.policy import Policy
 from cypherguard.policy.guarded import guarded
@@ -65,9 +66,9 @@ class Tool:
     def __post_init__(self) -> None:
         plain = self.name.replace("_", "a").replace("-", "a")
         if not (plain.isascii() and plain.isalnum() and len(plain) <= 64):
-            raise ValueError(f"a tool's name is 1 to 64 ASCII letters, digits, _ and -, not {self.name!r}")
+            raise UsageError(f"a tool's name is 1 to 64 ASCII letters, digits, _ and -, not {self.name!r}")
         if (self.translator is None) == (self.function is None):
-            raise ValueError(f"{self.name} needs either a translator or a function")
+            raise UsageError(f"{self.name} needs either a translator or a function")
         if self.policy != read_only(self.policy):
             object.__setattr__(self, "writes", True)
 
@@ -137,9 +138,7 @@ def judged(
     policy = guarded(policy)  # the database that runs it scopes the text and redacts the rows
     report = validate(cypher, schema, policy, params)
     if add_limit and any(error.code == "missing-limit" for error in report.errors):
-        capped = replace(policy, max_limit=row_cap(policy))
-        limited = validate(cypher, schema, capped, params).fixed(unsafe=True, codes={"missing-limit"})
-        return validate(limited, schema, policy, params)
+        return validate(report.limited(row_cap(policy), lower=False), schema, policy, params)
     return report
 
 

@@ -9,6 +9,7 @@ from typing import Any, overload
 
 from pydantic import BaseModel, Field
 
+from cypherguard.errors import UsageError
 from cypherguard.policy import Policy
 from cypherguard.schema import GraphSchema
 from cypherguard.schema.models import storable
@@ -57,7 +58,7 @@ def tool(
         if inspect.iscoroutinefunction(function):
             raise TypeError(f"{called} is async, and tools are called synchronously")
         if not (description := inspect.getdoc(function)):
-            raise ValueError(f"{called} needs a docstring: it is all that tells a model when to call the tool")
+            raise UsageError(f"{called} needs a docstring: it is all that tells a model when to call the tool")
         supplied = "db" if cypher is None else "rows"
         wants = supplied in inspect.signature(function).parameters
         model = _arguments(function, supplied)
@@ -68,7 +69,7 @@ def tool(
         common: dict[str, Any] = {"name": called, "description": description, "arguments": model, "writes": writes}
         if cypher is None:
             if schema or policy:
-                raise ValueError(f"{called}: schema and policy judge a query, and need cypher=")
+                raise UsageError(f"{called}: schema and policy judge a query, and need cypher=")
             return Tool(**common, function=call)
         rules = policy or Policy(read_only=not writes)
         text, returns_rows = _checked_recipe(called, cypher, model, schema, rules)
@@ -118,9 +119,9 @@ def _checked_recipe(
     if any(error.code != "unknown-limit" for error in report.errors):
         report.raise_for_errors()
     if missing := report.parameters - names:
-        raise ValueError(f"{name}: the query uses ${min(missing)}, which the function does not take")
+        raise UsageError(f"{name}: the query uses ${min(missing)}, which the function does not take")
     if unused := names - report.parameters:
-        raise ValueError(f"{name}: the function takes {min(unused)}, which the query does not use")
+        raise UsageError(f"{name}: the function takes {min(unused)}, which the query does not use")
     query = report.tree and report.tree.query
     silent = isinstance(query, nodes.SingleQuery) and not isinstance(query.clauses[-1], nodes.Return)
     return report.query, not (silent and report.effects - {"read"})

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, WithJsonSchema, create_model, model_validator
 
+from cypherguard.errors import UsageError
 from cypherguard.tools.arguments import Text, one_of
 from cypherguard.tools.json_schema import SCALAR
 
@@ -28,9 +29,9 @@ class Filter(BaseModel):
     @model_validator(mode="after")
     def _check_value(self) -> Filter:
         if self.value is None or isinstance(self.value, Mapping):
-            raise ValueError("the value must be a string, a number or a boolean")
+            raise UsageError("the value must be a string, a number or a boolean")
         if self.operator in TEXT_OPERATORS and not isinstance(self.value, str):
-            raise ValueError(f"{self.operator} needs a string as its value")
+            raise UsageError(f"{self.operator} needs a string as its value")
         return self
 
 

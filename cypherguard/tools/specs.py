@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, Literal, get_args
 
+from cypherguard.errors import UsageError
 from cypherguard.tools.json_schema import subschemas
 
 SpecFormat = Literal["openai", "openai-responses", "anthropic", "mcp"]
@@ -28,7 +29,7 @@ def shaped(format: SpecFormat, name: str, description: str, schema: Spec, *, str
     if format == "mcp":
         hints = {"readOnlyHint": not writes, "destructiveHint": writes, "idempotentHint": not writes}
         return {**named, "inputSchema": schema, "annotations": {**hints, "openWorldHint": False}}
-    raise ValueError(f"format must be one of {', '.join(get_args(SpecFormat))}, not {format!r}")
+    raise UsageError(f"format must be one of {', '.join(get_args(SpecFormat))}, not {format!r}")
 
 
 def converted(spec: Spec, format: SpecFormat) -> Spec:

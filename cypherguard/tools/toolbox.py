@@ -12,6 +12,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from cypherguard.database import DatabaseError
+from cypherguard.errors import UsageError
 from cypherguard.gate import QueryRejected
 from cypherguard.tools.core import Arguments, Outcome, Tool
 from cypherguard.tools.errors import StoreError, ToolError
@@ -46,7 +47,7 @@ class Toolbox:
         if not isinstance(tool, Tool):
             raise TypeError(f"expected a Tool, not {reprlib.repr(tool)}: a spec only describes a tool and cannot run")
         if tool.name in self._tools and not replace:
-            raise ValueError(f"there is already a tool named {tool.name}")
+            raise UsageError(f"there is already a tool named {tool.name}")
         self._tools[tool.name] = tool
 
     def __iter__(self) -> Iterator[Tool]:

@@ -15,6 +15,7 @@ from typing import Annotated, Any
 
 from pydantic import AwareDatetime, BeforeValidator, Field, NaiveDatetime, TypeAdapter, ValidationError, WithJsonSchema
 
+from cypherguard.errors import UsageError
 from cypherguard.schema import GraphSchema
 from cypherguard.schema.rendering import shown
 from cypherguard.tools.errors import ToolError
@@ -25,14 +26,14 @@ from cypherguard.tools.fragments import condition
 def _not_a_number(value: Any) -> Any:
     # pydantic would read 2020, or "2020", as seconds since 1970.
     if isinstance(value, int | float) or (isinstance(value, str) and value.lstrip("-").replace(".", "").isdigit()):
-        raise ValueError("write it in ISO 8601, such as 2020-01-31 or 2020-01-31T09:30:00Z")
+        raise UsageError("write it in ISO 8601, such as 2020-01-31 or 2020-01-31T09:30:00Z")
     return value
 
 
 def _without_months(value: Any) -> Any:
     # pydantic would make a month 30 days, which to Neo4j is another value.
     if isinstance(value, str) and {"Y", "M"} & set(value.upper().partition("T")[0]):
-        raise ValueError("write it in days and smaller units, such as P1DT2H")
+        raise UsageError("write it in days and smaller units, such as P1DT2H")
     return value
 
 

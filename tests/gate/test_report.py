@@ -87,10 +87,10 @@ def test_a_cached_verdict_follows_the_parameters():
 
 def test_the_cache_is_bounded(monkeypatch):
     monkeypatch.setattr(cache, "_MOST_CHARACTERS", 2_000)
-    monkeypatch.setattr(validation, "_CACHE", cache.ReportCache())
-    for number in range(500):
-        validate(f"RETURN {number}")
-    assert len(validation._CACHE._reports) <= 20
+    monkeypatch.setattr(validation.Gate, "_cache", kept := cache.ReportCache())
+    for number in range(200):
+        validate(f"RETURN {number}", parameters={} if number % 2 else None)
+    assert 0 < len(kept) <= 20
 
 
 def test_reports_and_policies_are_frozen():

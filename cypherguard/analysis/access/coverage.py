@@ -8,9 +8,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from cypherguard.analysis.access import conditions as c
-from cypherguard.analysis.access.demands import of_labels
-from cypherguard.analysis.access.indexes import hit_column, hit_variable
-from cypherguard.analysis.access.shields import is_shield
+from cypherguard.analysis.access.preconditions import is_precondition
+from cypherguard.analysis.indexes import hit_column, hit_variable
+from cypherguard.analysis.labels.constraints import constraint_of
 from cypherguard.policy import Policy
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import walk
@@ -34,7 +34,7 @@ class Coverage:
             elif isinstance(node, n.ProcedureCall) and hit_column(node):
                 self._index(node)
             elif isinstance(node, n.CaseBranch):
-                self._note(part for part in c.conjuncts(node.conditions[0]) if is_shield(part, policy))
+                self._note(part for part in c.conjuncts(node.conditions[0]) if is_precondition(part, policy))
 
     def _pattern(self, pattern: n.Pattern, where: n.Expression | None) -> None:
         along = list(c.for_all(where))
@@ -46,7 +46,7 @@ class Coverage:
                 self._note_type(step, test)
         for element in pattern.elements:
             if isinstance(element, n.NodePattern):
-                labels = of_labels(element.labels).among
+                labels = constraint_of(element.labels).any_of
                 if not self._holds([element.variable or n.NullLiteral()], element.where, labels):
                     self.open.append(element)
             elif isinstance(element, n.RelationshipPattern):

@@ -13,12 +13,12 @@ def _listed(value: Value) -> Value:
 
 
 def _on_path(nodes: bool) -> Callable[[Value], Value]:
-    return lambda value: _listed(v.being(source for source in v.anywhere(value) if source.is_node == nodes))
+    return lambda value: _listed(v.being(each for each in v.anywhere(value) if each.is_node == nodes))
 
 
 def _end(side: int) -> Callable[[Value], Value]:
     return lambda value: v.being(
-        node for source in v.itself(value) if not source.is_node for node in source.ends[side] or (v.ANY_NODE,)
+        node for each in v.itself(value) if not each.is_node for node in each.ends[side] or (v.ANY_NODE,)
     )
 
 

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
+from itertools import count
 from typing import Any, TypeVar
 
 from cypherguard.analysis.access import conditions as c
-from cypherguard.analysis.access.demands import of_labels
-from cypherguard.analysis.access.flow import may_group
-from cypherguard.analysis.access.indexes import hit_column, hit_variable
-from cypherguard.analysis.access.secrets import Exclusions
-from cypherguard.analysis.rows import column_name
+from cypherguard.analysis.access.hidden import Exclusions
+from cypherguard.analysis.access.preconditions import Preconditions
+from cypherguard.analysis.binder.projections import variable_name
+from cypherguard.analysis.facts import Facts
+from cypherguard.analysis.indexes import hit_column, hit_variable
+from cypherguard.analysis.labels.constraints import constraint_of
 from cypherguard.policy import Policy
 from cypherguard.syntax import nodes as n
-from cypherguard.syntax import walk
 
 N = TypeVar("N", bound=n.Node)
 Conditions = list[n.Expression]
@@ -21,27 +22,18 @@ Element = n.NodePattern | n.RelationshipPattern | n.ParenthesizedPath
 
 
 class Rewrite:
-    """Works from the root down, since the three tables know the nodes of the original tree by their ids."""
+    """Works from the root down, since its tables know the nodes of the original tree by their ids."""
 
-    def __init__(
-        self,
-        text: str,
-        policy: Policy,
-        exclusions: Exclusions,
-        stars: Mapping[int, list[str]],
-        shields: Mapping[int, n.Expression],
-    ) -> None:
-        self._shields = shields
-        self._text, self._policy, self._exclusions, self._stars = text, policy, exclusions, stars
-        self._prefix = "_s"
+    def __init__(self, facts: Facts, policy: Policy, exclusions: Exclusions) -> None:
+        self._facts, self._policy, self._exclusions = facts, policy, exclusions
+        self._preconditions = Preconditions(facts, policy)
+        self._prefix = _unused_prefix(facts)
         self._expressions: dict[n.Node, int] = {}
         self._owner, self._count = "", 0
         self._has_named = False
 
-    def statement(self, tree: n.Statement) -> n.Statement:
-        names = [node.name for node in walk(tree) if isinstance(node, n.Variable)]
-        while any(name.startswith(self._prefix) for name in names):
-            self._prefix += "s"
+    def statement(self) -> n.Statement:
+        tree = self._facts.tree
         call = tree.query.clauses[-1] if isinstance(tree.query, n.SingleQuery) else None
         if isinstance(call, n.ProcedureCall) and (hit := hit_column(call)):  # a call by itself takes no WHERE
             items = (call.yields and call.yields.items) or (n.YieldItem(hit), n.YieldItem("score"))
@@ -51,16 +43,16 @@ class Rewrite:
 
     def _changed(self, node: Any) -> Any:
         changed = self._rewritten(node)
-        shield = self._shields.get(id(node))
-        return n.Case(None, (n.CaseBranch((shield,), changed),)) if shield else changed
+        precondition = self._preconditions.get(id(node))
+        return n.Case(None, (n.CaseBranch((precondition,), changed),)) if precondition else changed
 
     def _rewritten(self, node: Any) -> Any:
         match node:
             case tuple():
-                return tuple(map(self._changed, node))
+                return tuple([self._changed(each) for each in node])
             case n.Match():
                 after: Conditions = []
-                patterns = tuple(self._pattern(pattern, after) for pattern in node.patterns)
+                patterns = tuple([self._pattern(pattern, after) for pattern in node.patterns])
                 where = c.conjoined(after, self._changed(node.where))
                 return node.replace(patterns=patterns, where=where, search=self._changed(node.search))
             case n.ProcedureCall() if hit_column(node):
@@ -90,15 +82,20 @@ class Rewrite:
     def _projection(self, clause: n.Projection) -> n.Projection:
         # The server names a column by its text, which is about to change.
         items = [
-            self._inside(item).replace(alias=n.Variable(self._text[item.start : item.end]))
-            if column_name(item) is None
+            self._inside(item).replace(alias=n.Variable(self._facts.text[item.start : item.end]))
+            if variable_name(item) is None
             else self._inside(item)
             for item in clause.items
         ]
         changed = self._inside(clause.replace(items=()))
-        if clause.star and self._has_named and (isinstance(clause, n.Return) or clause.distinct or may_group(clause)):
+        merges = clause.distinct or id(clause) in self._facts.aggregating
+        if clause.star and self._has_named and (isinstance(clause, n.Return) or merges):
             # `*` would take in the variables that were added.
-            items[:0] = (n.ProjectionItem(n.Variable(name)) for name in self._stars[id(clause)])
+            scope = self._facts.scopes[id(clause)]
+            starred = scope.visible_at(clause).keys() - {
+                self._facts.definitions[id(each)].name for each in clause.items
+            }
+            items[:0] = (n.ProjectionItem(n.Variable(name)) for name in sorted(starred) if not scope.is_outer(name))
             items = items or [n.ProjectionItem(n.BooleanLiteral(True), self._fresh())]
             changed = changed.replace(star=False)
         return changed.replace(items=tuple(items))
@@ -179,7 +176,7 @@ class Rewrite:
         return changed.replace(variable=variable, where=c.conjoined(tests(variable, element), changed.where))
 
     def _of_node(self, node: n.Expression, site: n.Node) -> Conditions:
-        labels = of_labels(site.labels).among if isinstance(site, n.NodePattern) else frozenset()
+        labels = constraint_of(site.labels).any_of if isinstance(site, n.NodePattern) else frozenset()
         absent = {*self._policy.hidden_labels, *self._exclusions.get((id(site), True), ())}
         return c.in_scopes(node, self._policy, labels) + c.lacking(node, absent)
 
@@ -188,8 +185,14 @@ class Rewrite:
             *self._policy.hidden_relationship_types,
             *self._exclusions.get((id(site), False), ()),
         }
-        types = of_labels(site.labels).among if isinstance(site, n.RelationshipPattern) else None
+        types = constraint_of(site.labels).any_of if isinstance(site, n.RelationshipPattern) else None
         return c.lacking(relationship, types.intersection(absent) if types else absent)
+
+
+def _unused_prefix(facts: Facts) -> str:
+    """A start that no name in the query has."""
+    taken = {each.name.split("_")[1] for each in facts.definitions.values() if each.name.startswith("_s")}
+    return next(f"_s{at}_" for at in count() if f"s{at}" not in taken) if taken else "_s"
 
 
 def _all(step: n.Variable, source: n.Expression, tests: Conditions) -> Conditions:

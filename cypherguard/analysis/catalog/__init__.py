@@ -9,6 +9,7 @@ from cypherguard.analysis.catalog.entries import (
     plugin_function,
     procedure,
     procedure_names,
+    resolve,
 )
 from cypherguard.analysis.catalog.purity import reads_graph
 from cypherguard.analysis.catalog.risks import Risk, risk_of
@@ -24,5 +25,6 @@ __all__ = [
     "procedure",
     "procedure_names",
     "reads_graph",
+    "resolve",
     "risk_of",
 ]

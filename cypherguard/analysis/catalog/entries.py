@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -52,6 +52,13 @@ def plugin_function(name: str) -> Function | None:
     """An APOC Core function, by its exact name."""
     found = _part("apoc").functions.get(name.lower()) if name.startswith("apoc.") else None
     return found if found and found.name == name else None
+
+
+@lru_cache(maxsize=1024)
+def resolve(name: tuple[str, ...], version: int) -> Function | None:
+    """The built-in or APOC Core function that a call names."""
+    dotted = ".".join(name)
+    return function(dotted, version) or (plugin_function(dotted) if len(name) > 1 else None)
 
 
 def procedure(name: str, version: int) -> Procedure | None:

@@ -1,16 +1,16 @@
-"""Function calls and aggregates."""
+"""Function calls."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
+from functools import cache
 
 from cypherguard.analysis import catalog
 from cypherguard.analysis import types as t
-from cypherguard.analysis.facts import Entity
-from cypherguard.analysis.semantics.analyzer import Analyzer, handles
-from cypherguard.analysis.semantics.patterns import match_patterns
-from cypherguard.analysis.semantics.scope import Scope
+from cypherguard.analysis.binder.expressions import counts_pattern
+from cypherguard.analysis.dataflow import search
+from cypherguard.analysis.entities import Entity
+from cypherguard.analysis.semantics.checker import TypeCheck, handles
 from cypherguard.analysis.spelling import near_misses
 from cypherguard.analysis.types import Type
 from cypherguard.syntax import nodes as n
@@ -96,12 +96,6 @@ def _end_of(relationship: Type, end: int) -> Entity:
     return entity
 
 
-@lru_cache(maxsize=1024)
-def resolve(name: tuple[str, ...], version: int) -> catalog.Function | None:
-    dotted = ".".join(name)
-    return catalog.function(dotted, version) or (catalog.plugin_function(dotted) if len(name) > 1 else None)
-
-
 @cache
 def accepted(spelling: str) -> int:
     """The kinds that an argument of this type takes, with the server's coercions."""
@@ -110,66 +104,41 @@ def accepted(spelling: str) -> int:
     return kinds | (t.ENTITY if kinds & t.MAP else 0)
 
 
-@handles(n.CountStar)
-def count_star(an: Analyzer, node: n.CountStar, scope: Scope) -> Type:
-    _note_aggregate(an, node, scope)
-    return t.AN_INTEGER
-
-
-def _note_aggregate(an: Analyzer, node: n.Expression, scope: Scope) -> None:
-    if scope.aggregates is not None:
-        scope.aggregates.append(node)
-    elif an.in_aggregate:
-        an.problem(
-            "misplaced-aggregate", node, "An aggregate cannot hold another.", "Work out the inner one in a WITH."
-        )
-    else:
-        hint = "Aggregate in a WITH, and use its alias here."
-        an.problem("misplaced-aggregate", node, f"The aggregate {an.quote(node)} cannot stand here.", hint)
-
-
 @handles(n.Trim)
-def trim(an: Analyzer, node: n.Trim, scope: Scope) -> Type:
+def trim(check: TypeCheck, node: n.Trim) -> Type:
     for value in (node.characters, node.source):
         if value is not None:
-            an.value(value, scope, t.STRING)
+            check.visit(value, t.STRING)
     return t.A_STRING
 
 
 @handles(n.FunctionCall)
-def call(an: Analyzer, node: n.FunctionCall, scope: Scope, as_condition: bool = False) -> Type:
-    function = resolve(node.name, an.version)
+def call(check: TypeCheck, node: n.FunctionCall, as_condition: bool = False) -> Type:
+    function = catalog.resolve(node.name, check.version)
     if function is None:
         for argument in node.arguments:
-            an.value(argument, scope)
+            check.visit(argument)
         if len(node.name) == 1:  # a plug-in function always has a namespace
-            _unknown(an, node)
+            _unknown(check, node)
         return t.ANY
     name = function.name
     if name in _LOOPS:
-        an.problem("wrong-arguments", node, f"{name}() takes no plain arguments.", f"Write {name}({_LOOPS[name]}).")
+        check.report(node, "wrong-arguments", f"{name}() takes no plain arguments.", f"Write {name}({_LOOPS[name]}).")
         return t.ANY
-    if name in ("exists", "size", "length") and len(node.arguments) == 1:
-        if name == "exists":
-            return _exists(an, node, scope, as_condition)
-        if _counts_pattern(an, node, scope):
-            return t.AN_INTEGER
-    if function.aggregating:
-        _note_aggregate(an, node, scope)
-        outer = scope.aggregates, an.in_aggregate
-        scope.aggregates, an.in_aggregate = None, True
-        values = [an.value(argument, scope) for argument in node.arguments]
-        scope.aggregates, an.in_aggregate = outer
-    else:
-        values = [an.value(argument, scope) for argument in node.arguments]
-        if node.distinct and len(node.name) == 1 and name not in _IGNORE_DISTINCT:
-            an.problem("wrong-arguments", node, f"{name}() is no aggregate, so it takes no DISTINCT.")
-        if name == "rand" and an.in_aggregate:
-            an.problem("misplaced-aggregate", node, "An aggregate cannot hold rand().", "Draw the number in a WITH.")
-    return _apply(an, node, function, values)
+    if name == "exists" and len(node.arguments) == 1:
+        return _exists(check, node, as_condition)
+    if counts_pattern(node, function):
+        edits = call_edits(check.facts.text, node, "COUNT { ", " }")
+        check.removed(node, f"Neo4j 5 removed {name}() on a pattern.", "Write COUNT { pattern }.", edits)
+        search(check, node.arguments[0])  # type: ignore[arg-type]
+        return t.AN_INTEGER
+    values = [check.visit(argument) for argument in node.arguments]
+    if node.distinct and not function.aggregating and len(node.name) == 1 and name not in _IGNORE_DISTINCT:
+        check.report(node, "wrong-arguments", f"{name}() is no aggregate, so it takes no DISTINCT.")
+    return _apply(check, node, function, values)
 
 
-def _apply(an: Analyzer, node: n.FunctionCall, function: catalog.Function, values: list[Type]) -> Type:
+def _apply(check: TypeCheck, node: n.FunctionCall, function: catalog.Function, values: list[Type]) -> Type:
     count, name = len(values), function.name
     if name.startswith("apoc."):  # its signatures change between releases
         return t.ANY
@@ -179,12 +148,12 @@ def _apply(an: Analyzer, node: n.FunctionCall, function: catalog.Function, value
     else:
         counts = {size for form in function.signatures for size in range(form.required, len(form.arguments) + 1)}
         takes = " or ".join(map(str, sorted(counts))) + " or more" * signature.variadic
-        an.problem("wrong-arguments", node, f"{name}() takes {takes} argument{'s' * (takes != '1')}, not {count}.")
+        check.report(node, "wrong-arguments", f"{name}() takes {takes} argument{'s' * (takes != '1')}, not {count}.")
         return t.ANY
     for argument, value, spelling in zip(node.arguments, values, signature.arguments, strict=False):
         wanted = t.PRINTABLE if name == "toString" else accepted(spelling)
         if not value.kinds & wanted:
-            an.mismatch(
+            check.mismatch(
                 argument,
                 value,
                 wanted,
@@ -192,49 +161,31 @@ def _apply(an: Analyzer, node: n.FunctionCall, function: catalog.Function, value
             )
             return t.ANY
     if name in _LITERAL_CHECKS and (fault := _LITERAL_CHECKS[name](node.arguments[-1])):
-        an.problem("wrong-arguments", node.arguments[-1], fault)
+        check.report(node.arguments[-1], "wrong-arguments", fault)
     result = _RESULTS.get(name)
     return result(values) if result else t.named(signature.returns)
 
 
-def _unknown(an: Analyzer, node: n.FunctionCall) -> None:
-    if an.full:
-        return
+def _unknown(check: TypeCheck, node: n.FunctionCall) -> None:
     name = node.name[0]
     if modern := _RENAMED.get(name.lower()):
-        an.spend(node.end - node.start)
-        edits = call_edits(an.text, node, f"{modern}(")
-        an.problem("removed-syntax", node, f"Neo4j no longer has {name}().", f"Write {modern}().", edits)
+        edits = call_edits(check.facts.text, node, f"{modern}(")
+        check.removed(node, f"Neo4j no longer has {name}().", f"Write {modern}().", edits)
         return
-    near = near_misses(name, catalog.function_names(an.version))
+    near = near_misses(name, catalog.function_names(check.version), check.budget)
     hint = _BORROWED.get(name.lower()) or (f"Did you mean {near[0]}()?" if near else None)
-    an.problem("unknown-function", node, f"Cypher {an.version} has no function {shown(name)}.", hint)
+    check.report(node, "unknown-function", f"Cypher {check.version} has no function {shown(name)}.", hint)
 
 
-def _exists(an: Analyzer, node: n.FunctionCall, scope: Scope, as_condition: bool) -> Type:
+def _exists(check: TypeCheck, node: n.FunctionCall, as_condition: bool) -> Type:
     argument = node.arguments[0]
     if isinstance(argument, n.PatternExpression):
-        an.condition(argument, scope)
+        check.boolean(argument)
         return t.A_BOOLEAN
-    an.value(argument, scope)
+    check.visit(argument)
     if not isinstance(argument, (n.Property, n.Subscript)):
-        an.problem("wrong-arguments", node, "exists() takes a pattern.", "Test a value with IS NOT NULL.")
-    elif not an.full:
-        an.spend(node.end - node.start)
-        edits = call_edits(an.text, node, *(("", " IS NOT NULL") if as_condition else ("(", " IS NOT NULL)")))
-        an.problem("removed-syntax", node, "Neo4j 5 removed exists() on a property.", "Write IS NOT NULL.", edits)
+        check.report(node, "wrong-arguments", "exists() takes a pattern.", "Test a value with IS NOT NULL.")
+    else:
+        edits = call_edits(check.facts.text, node, *(("", " IS NOT NULL") if as_condition else ("(", " IS NOT NULL)")))
+        check.removed(node, "Neo4j 5 removed exists() on a property.", "Write IS NOT NULL.", edits)
     return t.A_BOOLEAN
-
-
-def _counts_pattern(an: Analyzer, node: n.FunctionCall, scope: Scope) -> bool:
-    argument = node.arguments[0]
-    if not isinstance(argument, n.PatternExpression) or argument.pattern.shortest:
-        return False
-    if not an.full:
-        an.spend(node.end - node.start)
-        message = f"Neo4j 5 removed {node.name[0].lower()}() on a pattern."
-        an.problem(
-            "removed-syntax", node, message, "Write COUNT { pattern }.", call_edits(an.text, node, "COUNT { ", " }")
-        )
-    match_patterns(an, (argument.pattern,), None, Scope(scope))
-    return True

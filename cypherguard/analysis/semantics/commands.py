@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-from cypherguard.analysis.semantics.analyzer import Analyzer, handles
-from cypherguard.analysis.semantics.procedures import bind_yields
-from cypherguard.analysis.semantics.scope import Scope
+from cypherguard.analysis.semantics.checker import TypeCheck, handles
+from cypherguard.analysis.semantics.procedures import check_yields
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import shown, walk
 
@@ -43,38 +42,33 @@ def listing_columns(clause: n.Command) -> dict[str, str] | None:
 
 
 @handles(n.SchemaCommand, n.AdminCommand, n.Show, n.Terminate)
-def command(an: Analyzer, clause: n.Command, scope: Scope) -> Scope:
-    for part in clause.parts:
-        if isinstance(part, n.Expression) and isinstance(clause, (n.Show, n.Terminate)):
-            an.value(part, scope)
-        elif isinstance(part, n.Expression):
-            an.facts.parameters += [inner for inner in walk(part) if isinstance(inner, n.Parameter)]
+def command(check: TypeCheck, clause: n.Command) -> None:
+    for part in clause.parts if isinstance(clause, (n.Show, n.Terminate)) else ():
+        if isinstance(part, n.Expression):
+            check.visit(part)
     if isinstance(clause, n.SchemaCommand) and clause.parts[0] == "CREATE":
-        _check_definition(an, clause)
+        _check_definition(check, clause)
     if clause.where:
-        columns = Scope(scope)
-        columns.is_open = True
-        an.condition(clause.where, columns)
+        check.boolean(clause.where)
         if isinstance(clause, n.Terminate):
-            an.problem("bad-yield", clause.where, "After TERMINATE, WHERE needs a YIELD.")
+            check.report(clause.where, "bad-yield", "After TERMINATE, WHERE needs a YIELD.")
     if clause.yields:
-        bind_yields(an, clause.yields, listing_columns(clause), scope)
-    return scope
+        check_yields(check, clause.yields, listing_columns(clause))
 
 
-def _check_definition(an: Analyzer, clause: n.SchemaCommand) -> None:
+def _check_definition(check: TypeCheck, clause: n.SchemaCommand) -> None:
     """An index or a constraint."""
     subject = None
     for part, following in pairwise((*clause.parts, None)):
         if isinstance(part, n.Name) and following == ":":
             subject = subject or part
         elif isinstance(part, n.Name) and following == "." and part != subject:
-            an.problem("undefined-variable", part, f"The variable {shown(part.value)} is not defined here.")
+            check.report(part, "undefined-variable", f"The variable {shown(part.value)} is not defined here.")
         elif isinstance(part, n.ValueType) and (part.not_null or not all(map(_is_storable, walk(part)))):
-            an.problem("type-mismatch", part, "A constraint cannot ask for this type.", "Lists need NOT NULL items.")
-        elif part == "OPTIONS" and isinstance(following, n.MapLiteral) and an.version == 25:
+            check.report(part, "type-mismatch", "A constraint cannot ask for this type.", "Lists need NOT NULL items.")
+        elif part == "OPTIONS" and isinstance(following, n.MapLiteral) and check.version == 25:
             for entry in (entry for entry in following.entries if entry.key.lower() == "indexprovider"):
-                an.problem("removed-syntax", entry, "Cypher 25 removed the option indexProvider.", "Leave it out.")
+                check.report(entry, "removed-syntax", "Cypher 25 removed the option indexProvider.", "Leave it out.")
 
 
 def _is_storable(part: n.Node) -> bool:

@@ -3,93 +3,87 @@
 from __future__ import annotations
 
 from cypherguard.analysis import types as t
-from cypherguard.analysis.semantics.analyzer import Analyzer, handles
-from cypherguard.analysis.semantics.labels import assuming, label_expression
-from cypherguard.analysis.semantics.scope import Scope
+from cypherguard.analysis.semantics.checker import TypeCheck, handles
+from cypherguard.analysis.semantics.labels import label_expression
 from cypherguard.analysis.types import Type
 from cypherguard.syntax import nodes as n
 
 
 @handles(n.Logical)
-def logical(an: Analyzer, node: n.Logical, scope: Scope) -> Type:
+def logical(check: TypeCheck, node: n.Logical) -> Type:
     for operand in node.operands:
         if type(operand) is n.Logical and operand.operator == "AND":  # `(n:A AND n.a = 1) OR (n:B AND n.b = 1)`
-            with assuming(an, operand, scope):
-                an.condition(operand, scope)
+            check.assume(operand)
+            check.leave()
         else:
-            an.condition(operand, scope)
+            check.boolean(operand)
     return t.A_BOOLEAN
 
 
 @handles(n.Not)
-def not_(an: Analyzer, node: n.Not, scope: Scope) -> Type:
+def not_(check: TypeCheck, node: n.Not) -> Type:
     if type(node.operand) is n.HasLabels:
-        an.facts.types[id(node.operand)] = has_labels(an, node.operand, scope, negated=True)
+        check.facts.types[id(node.operand)] = has_labels(check, node.operand, negated=True)
     else:
-        an.condition(node.operand, scope)
+        check.boolean(node.operand)
     return t.A_BOOLEAN
 
 
-def compared(an: Analyzer, node: n.Node, left: Type, right: Type) -> None:
-    if left.origin or right.origin:
-        an.facts.comparisons.append((node, left, right))
-
-
 @handles(n.Comparison)
-def comparison(an: Analyzer, node: n.Comparison, scope: Scope) -> Type:
+def comparison(check: TypeCheck, node: n.Comparison) -> Type:
     left = None
     for operand in node.operands:
-        right = an.value(operand, scope)
+        right = check.visit(operand)
         if left is not None:
-            compared(an, node, left, right)
+            check.compared(node, left, right)
         left = right
     return t.A_BOOLEAN
 
 
 @handles(n.Predicate)
-def predicate(an: Analyzer, node: n.Predicate, scope: Scope) -> Type:
+def predicate(check: TypeCheck, node: n.Predicate) -> Type:
     wanted = t.STRING if node.operator == "=~" else t.EVERYTHING
-    left = an.value(node.left, scope, wanted)
+    left = check.visit(node.left, wanted)
     if node.operator == "IN":
-        compared(an, node, left, an.value(node.right, scope, t.LIST).item or t.ANY)
+        check.compared(node, left, check.visit(node.right, t.LIST).item or t.ANY)
     else:
-        an.value(node.right, scope, wanted)
-        compared(an, node, left, t.A_STRING)
+        check.visit(node.right, wanted)
+        check.compared(node, left, t.A_STRING)
     return t.A_BOOLEAN
 
 
 @handles(n.IsNull, n.IsTyped, n.IsNormalized)
-def test(an: Analyzer, node: n.IsNull | n.IsTyped | n.IsNormalized, scope: Scope) -> Type:
-    an.value(node.subject, scope)
+def test(check: TypeCheck, node: n.IsNull | n.IsTyped | n.IsNormalized) -> Type:
+    check.visit(node.subject)
     return t.ANY if type(node) is n.IsTyped and not node.negated else t.A_BOOLEAN  # the server gives `::` no type
 
 
 @handles(n.HasLabels)
-def has_labels(an: Analyzer, node: n.HasLabels, scope: Scope, negated: bool = False) -> Type:
-    subject = an.value(node.subject, scope, t.ENTITY)
+def has_labels(check: TypeCheck, node: n.HasLabels, negated: bool = False) -> Type:
+    subject = check.visit(node.subject, t.ENTITY)
     on_node = subject.entity.is_node if subject.entity else {t.NODE: True, t.RELATIONSHIP: False}.get(subject.kinds)
-    label_expression(an, node.labels, on_node, scope)
+    label_expression(check, node.labels, on_node)
     if subject.entity and negated == node.negated:
         subject.entity.suspected.append(node.labels)
     return t.A_BOOLEAN
 
 
 @handles(n.Signed)
-def signed(an: Analyzer, node: n.Signed, scope: Scope) -> Type:
-    wanted = t.NUMBER | t.DURATION if node.sign == "+" and an.version == 5 else t.NUMBER  # as Neo4j 5.26 has it
-    return Type(an.value(node.operand, scope, wanted).kinds & wanted)
+def signed(check: TypeCheck, node: n.Signed) -> Type:
+    wanted = t.NUMBER | t.DURATION if node.sign == "+" and check.version == 5 else t.NUMBER  # as Neo4j 5.26 has it
+    return Type(check.visit(node.operand, wanted).kinds & wanted)
 
 
 @handles(n.Arithmetic)
-def arithmetic(an: Analyzer, node: n.Arithmetic, scope: Scope) -> Type:
-    left = an.value(node.operands[0], scope)
+def arithmetic(check: TypeCheck, node: n.Arithmetic) -> Type:
+    left = check.visit(node.operands[0])
     for symbol, operand in zip(node.operators, node.operands[1:], strict=True):
-        right = an.value(operand, scope)
+        right = check.visit(operand)
         kinds = _result(symbol, left.kinds, right.kinds)
         if not kinds:
             message = f"`{symbol}` cannot join {t.described(left.kinds)} and {t.described(right.kinds)}."
             between = symbol == "-" and left.kinds & right.kinds & t.INSTANT
-            an.problem("type-mismatch", operand, message, "Use duration.between(a, b)." if between else None)
+            check.report(operand, "type-mismatch", message, "Use duration.between(a, b)." if between else None)
         item = None
         if left.kinds == right.kinds == t.LIST and left.item and right.item and left.item.entity:
             item = t.either([left.item, right.item])

@@ -1,64 +1,29 @@
-"""The clauses that write."""
+"""The clauses that write, and LOAD CSV."""
 
 from __future__ import annotations
 
 from cypherguard.analysis import types as t
-from cypherguard.analysis.semantics.analyzer import HANDLERS, Analyzer, handles
-from cypherguard.analysis.semantics.expressions import lookup
+from cypherguard.analysis.semantics.checker import TypeCheck, handles
 from cypherguard.analysis.semantics.labels import label_expression
 from cypherguard.analysis.semantics.mixing import COLONS_BESIDE_IS
-from cypherguard.analysis.semantics.patterns import Binder
-from cypherguard.analysis.semantics.scope import Scope
 from cypherguard.syntax import nodes as n
-from cypherguard.syntax import shown, walk
+from cypherguard.syntax import walk
 from cypherguard.syntax.anchors import labels_follow_is
 
 
-@handles(n.Create)
-def create(an: Analyzer, clause: n.Create, scope: Scope) -> Scope:
-    _make(an, clause.keyword, clause.patterns, scope)
-    return scope
-
-
-@handles(n.Merge)
-def merge(an: Analyzer, clause: n.Merge, scope: Scope) -> Scope:
-    _make(an, "MERGE", (clause.pattern,), scope)
-    for action in clause.actions:
-        set_(an, action.update, scope)
-    return scope
-
-
-def _make(an: Analyzer, keyword: str, patterns: tuple[n.Pattern, ...], scope: Scope) -> None:
-    binder = Binder(an, scope)
-    made: dict[str, n.Pattern] = {}  # each new variable, and the pattern that makes it
+def check_made_shapes(check: TypeCheck, clause: n.Create | n.Merge, patterns: tuple[n.Pattern, ...]) -> None:
+    keyword = clause.keyword if isinstance(clause, n.Create) else "MERGE"
     for pattern in patterns:
         if pattern.selector or pattern.mode or pattern.shortest or (pattern.variable and keyword == "INSERT"):
-            an.problem("invalid-pattern", pattern, f"{keyword} takes a plain pattern.")
+            check.report(pattern, "invalid-pattern", f"{keyword} takes a plain pattern.")
         for at, element in enumerate(pattern.elements):
             if isinstance(element, n.ParenthesizedPath) or isinstance(element, n.NodePattern) == bool(at % 2):
-                an.problem("invalid-pattern", element, f"{keyword} takes nodes that are joined by relationships.")
+                check.report(element, "invalid-pattern", f"{keyword} takes nodes that are joined by relationships.")
                 break
-            _check_element(an, keyword, element)
-            if not (variable := element.variable):
-                continue
-            if variable.name not in made and not scope.owner(variable.name):
-                made[variable.name] = pattern
-            elif at % 2 or element.labels or element.properties or len(pattern.elements) == 1:
-                an.redeclared(variable, f"{keyword} can only join a bound node. Change it with SET.")
-        binder.pattern(pattern)
-    mark, compared = len(an.uses), len(an.facts.comparisons)
-    binder.finish(None)
-    if keyword != "MERGE":
-        del an.facts.comparisons[compared:]
-    for variable, owner in an.uses[mark:]:
-        maker = made.get(variable.name) if owner is scope else None
-        # Cypher 5 still lets one pattern of a CREATE use another, and a MERGE use itself.
-        if maker and (an.version == 25 or (keyword != "MERGE" and maker.start <= variable.start < maker.end)):
-            message = f"{shown(variable.name)} is made by this {keyword}, so its properties cannot use it."
-            an.problem("undefined-variable", variable, message, "Make it in an earlier clause.")
+            _check_element(check, keyword, element)
 
 
-def _check_element(an: Analyzer, keyword: str, element: n.NodePattern | n.RelationshipPattern) -> None:
+def _check_element(check: TypeCheck, keyword: str, element: n.NodePattern | n.RelationshipPattern) -> None:
     labels = walk(element.labels, skip=n.DynamicLabel) if element.labels else []
     fault = None
     if element.where:
@@ -79,56 +44,49 @@ def _check_element(an: Analyzer, keyword: str, element: n.NodePattern | n.Relati
     elif element.direction == "both" and keyword != "MERGE":
         fault = "needs a direction"
     if fault:
-        an.problem("invalid-pattern", element, f"{keyword} {fault}.")
+        check.report(element, "invalid-pattern", f"{keyword} {fault}.")
 
 
 @handles(n.Set, n.Remove)
-def set_(an: Analyzer, clause: n.Set | n.Remove, scope: Scope) -> Scope:
+def set_(check: TypeCheck, clause: n.Set | n.Remove) -> None:
     updates = [item for item in clause.items if isinstance(item, n.LabelUpdate)]
     joined = next((update for update in updates if len(update.labels) > 1), None)
-    if joined and any(labels_follow_is(an.text, update) for update in updates):
-        an.problem("invalid-labels", joined, COLONS_BESIDE_IS, "Write a colon for IS.")
+    if joined and any(labels_follow_is(check.facts.text, update) for update in updates):
+        check.report(joined, "invalid-labels", COLONS_BESIDE_IS, "Write a colon for IS.")
     for item in clause.items:
         if isinstance(item, n.LabelUpdate):
-            entity = an.value(item.variable, scope, t.NODE).entity
+            entity = check.visit(item.variable, t.NODE).entity
             for label in item.labels:
-                label_expression(an, label, True, scope)
+                label_expression(check, label, True)
             if entity:
                 entity.suspected += item.labels
         elif not isinstance(item, n.Assignment):
-            _property_target(an, item, scope)
+            _property_target(check, item)
         elif isinstance(item.target, n.Variable):
-            subject = an.value(item.target, scope, t.ENTITY)
-            an.value(item.value, scope, t.MAP | t.ENTITY if an.version == 5 else t.MAP)
+            subject = check.visit(item.target, t.ENTITY)
+            check.visit(item.value, t.MAP | t.ENTITY if check.version == 5 else t.MAP)
             for entry in item.value.entries if isinstance(item.value, n.MapLiteral) else ():
-                lookup(an, subject, entry.key, entry)
+                check.property(subject, entry.key, entry)
         else:
-            _property_target(an, item.target, scope)
-            an.value(item.value, scope)
-    return scope
+            _property_target(check, item.target)
+            check.visit(item.value)
 
 
-def _property_target(an: Analyzer, target: n.Expression, scope: Scope) -> None:
+def _property_target(check: TypeCheck, target: n.Expression) -> None:
     assert isinstance(target, (n.Property, n.Subscript))
-    an.value(target, scope)
-    subject = an.facts.types[id(target.subject)]
+    check.visit(target)
+    subject = check.facts.types[id(target.subject)]
     if subject.kinds & t.KEYED and not subject.kinds & t.ENTITY:
-        an.mismatch(target.subject, subject, t.ENTITY)
+        check.mismatch(target.subject, subject, t.ENTITY)
 
 
 @handles(n.Delete)
-def delete(an: Analyzer, clause: n.Delete, scope: Scope) -> Scope:
+def delete(check: TypeCheck, clause: n.Delete) -> None:
     for target in clause.targets:
-        an.value(target, scope, t.ENTITY | t.PATH)
-    return scope
+        check.visit(target, t.ENTITY | t.PATH)
 
 
-@handles(n.Foreach)
-def foreach(an: Analyzer, clause: n.Foreach, scope: Scope) -> Scope:
-    inner = Scope(scope, {clause.variable.name: an.value(clause.source, scope).item or t.ANY})
-    for step in clause.clauses:
-        if step.effect == "write":
-            HANDLERS[type(step)](an, step, inner)
-        else:
-            an.problem("clause-order", step, "FOREACH holds only clauses that write.", "Use UNWIND or a CALL subquery.")
-    return scope
+@handles(n.LoadCsv)
+def load_csv(check: TypeCheck, clause: n.LoadCsv) -> None:
+    check.visit(clause.source, t.STRING)
+    check.assign(clause.variable, check.external(clause))

@@ -14,6 +14,7 @@ from cypherguard.cli.model_facing import add_database_options, database_options
 from cypherguard.cli.querying import for_tenant
 from cypherguard.cli.table import table
 from cypherguard.database import Neo4jDatabase
+from cypherguard.errors import UsageError
 from cypherguard.lint.files import STDIN, read_file
 from cypherguard.lint.reporters.text import counted
 from cypherguard.lint.script import skip_blank, split_script
@@ -43,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
             asker = TextToCypher(for_tenant(db, args), client, fix=args.fix, templates=templates)
             result = asker.answer(question)
     except ModelError as error:
-        raise ValueError(f"the model cannot be used: {error}") from error
+        raise UsageError(f"the model cannot be used: {error}") from error
     if args.format == "json":
         print(json.dumps(result, indent=2))
     else:
@@ -53,9 +54,9 @@ def run(args: argparse.Namespace) -> int:
 
 def _client(args: argparse.Namespace) -> ModelClient:
     if not args.model:
-        raise ValueError("name a model with --model or CYPHERGUARD_MODEL")
+        raise UsageError("name a model with --model or CYPHERGUARD_MODEL")
     if args.max_tokens < 1:
-        raise ValueError("--max-tokens must be positive")
+        raise UsageError("--max-tokens must be positive")
     variable = args.provider.upper()
     # The SDKs insist on a key, and a local server wants none.
     local = args.base_url or os.environ.get(f"{variable}_BASE_URL")
@@ -70,14 +71,14 @@ def _templates(path: Path) -> list[str]:
     try:
         text = read_file(str(path)).text
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        raise UsageError(f"{path}: {error}") from None
     templates, done = [], 0
     for statement in split_script(text):
         try:
             parse(statement.text)
         except CypherSyntaxError as error:
             line = Source(text).span(statement.start, statement.end).line
-            raise ValueError(f"{path}: in the query that starts at line {line}: {error}") from None
+            raise UsageError(f"{path}: in the query that starts at line {line}: {error}") from None
         above = text[done : statement.start]
         # What is left of the line before belongs to the statement before.
         lines = above.splitlines()[1:] if done else above.splitlines()
@@ -86,7 +87,7 @@ def _templates(path: Path) -> list[str]:
         templates.append(f"{comments}\n{statement.text}" if comments and only_comments else statement.text)
         done = statement.end
     if not templates:
-        raise ValueError(f"{path} holds no query")
+        raise UsageError(f"{path} holds no query")
     return templates
 
 

@@ -15,6 +15,7 @@ from cypherguard.cli.table import table
 from cypherguard.database import Neo4jDatabase
 from cypherguard.database.log.reader import LogReader
 from cypherguard.database.plan.tree import rounded
+from cypherguard.errors import UsageError
 from cypherguard.lint import files
 from cypherguard.lint.checker import snippets_in, statements_in
 from cypherguard.lint.formats import SUFFIXES
@@ -49,7 +50,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if not 1 <= args.headroom <= 1e6:
-        raise ValueError("--headroom must be between 1 and 1000000")
+        raise UsageError("--headroom must be between 1 and 1000000")
     policy = resolver(args).settings().policy
     planned: list[dict[str, Any]] = []
     skipped = []
@@ -63,7 +64,7 @@ def run(args: argparse.Namespace) -> int:
     for each in skipped:
         print(printable(f"cypherguard: {each['place']}: not planned: {each['reason']}"), file=sys.stderr)
     if not planned:
-        raise ValueError("no query could be planned, so there is nothing to base a budget on")
+        raise UsageError("no query could be planned, so there is nothing to base a budget on")
     planned.sort(key=lambda each: -each["work"])
     budget = _round_above(max(planned[0]["work"] * args.headroom, _SMALLEST_BUDGET))
     if args.format == "json":
@@ -93,7 +94,7 @@ def _queries(paths: list[str]) -> Iterator[_Query]:
     for path in list(files.find_files(paths, SUFFIXES, failures)):
         yield from _logged(path) if path.lower().endswith(".jsonl") else _written(path)
     if failures:
-        raise ValueError(": ".join(failures[0]))
+        raise UsageError(": ".join(failures[0]))
 
 
 def _logged(path: str) -> Iterator[_Query]:
@@ -107,7 +108,7 @@ def _written(path: str) -> Iterator[_Query]:
         source = Source(files.read_file(path).text)
         snippets = list(snippets_in(path, source.text))
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        raise UsageError(f"{path}: {error}") from None
     for snippet in snippets:
         for statement in statements_in(snippet):
             line = source.span(*snippet.locate(statement.start, statement.end)).line

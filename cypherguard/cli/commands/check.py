@@ -11,6 +11,7 @@ from pathlib import Path
 
 from cypherguard.cli.checking import find_jobs, report_failures
 from cypherguard.cli.options import add_config_options, resolver
+from cypherguard.errors import UsageError
 from cypherguard.lint.baseline import Baseline
 from cypherguard.lint.files import STDIN, Failure
 from cypherguard.lint.finding import Finding
@@ -52,11 +53,11 @@ def _words(value: str) -> list[str]:
 
 def run(args: argparse.Namespace) -> int:
     if args.statistics and args.format in ("sarif", "github"):
-        raise ValueError(f"--statistics cannot be printed as {args.format}")
+        raise UsageError(f"--statistics cannot be printed as {args.format}")
     if args.diff and (args.statistics or args.format not in ("text", "concise")):
-        raise ValueError("--diff prints a diff, so it goes with neither --statistics nor that --format")
+        raise UsageError("--diff prints a diff, so it goes with neither --statistics nor that --format")
     if args.write_baseline and (args.diff or args.select or args.ignore or args.statistics or args.format != "text"):
-        raise ValueError("--write-baseline records every finding and prints none, so give it no flag that does either")
+        raise UsageError("--write-baseline records every finding and prints none, so give it no flag that does either")
     failures: list[Failure] = []
     jobs = _jobs(args, failures)
     baselines = _baselines(args, jobs)
@@ -90,7 +91,7 @@ def run(args: argparse.Namespace) -> int:
 def _jobs(args: argparse.Namespace, failures: list[Failure]) -> list[Job]:
     paths = args.paths or [STDIN if args.stdin_filename else "."]
     if args.fix and STDIN in paths and len(paths) > 1:
-        raise ValueError("--fix prints the fixed text of standard input, so give - by itself")
+        raise UsageError("--fix prints the fixed text of standard input, so give - by itself")
     jobs = find_jobs(paths, resolver(args), failures, args.stdin_filename)
     if args.diff or args.fix:
         return [
@@ -103,7 +104,7 @@ def _jobs(args: argparse.Namespace, failures: list[Failure]) -> list[Job]:
 def _baselines(args: argparse.Namespace, jobs: Sequence[Job]) -> dict[Path | None, Baseline]:
     paths = {job.settings.baseline for job in jobs}
     if args.write_baseline and None in paths:
-        raise ValueError(
+        raise UsageError(
             "--write-baseline needs `baseline` in the config, which `cypherguard init` sets, or --baseline"
         )
     return {path: Baseline.load(path) for path in paths if path}

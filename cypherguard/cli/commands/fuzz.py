@@ -19,6 +19,7 @@ from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.errors import Flaky, NoSuchExample
 
+from cypherguard.errors import UsageError
 from cypherguard.lint.terminal import printable
 from cypherguard.schema import GraphSchema
 from cypherguard.strategies import disguised, read_queries, write_queries
@@ -40,7 +41,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.examples < 1:
-        raise ValueError(f"--examples must be 1 or more, not {args.examples}")
+        raise UsageError(f"--examples must be 1 or more, not {args.examples}")
     schema = GraphSchema.load(args.schema) if args.schema else None
     guard = _Guard(args.target, args.invert)
     writes, reads = (make(schema, version=args.cypher_version) for make in (write_queries, read_queries))
@@ -50,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
             write = _smallest(writes, lambda query: guard.refusal(query) is None, args)
             read = _smallest(reads, lambda query: guard.refusal(query) is not None, args)
         except Flaky:
-            raise ValueError(f"{args.target} gave two different answers for one query") from None
+            raise UsageError(f"{args.target} gave two different answers for one query") from None
         finally:
             set_hypothesis_home_dir(None)
     if write is None:
@@ -87,17 +88,17 @@ class _Guard:
 def _load(target: str) -> Callable[[str], Any]:
     module, _, name = target.partition(":")
     if not module or not name:
-        raise ValueError(f"--target must be MODULE:FUNCTION, such as guards:is_safe, not {target!r}")
+        raise UsageError(f"--target must be MODULE:FUNCTION, such as guards:is_safe, not {target!r}")
     sys.path.insert(0, os.getcwd())
     try:
         function: Callable[[str], Any] = pkgutil.resolve_name(target)
     except Exception as error:  # importing runs the user's code
-        raise ValueError(f"cannot load {target}: {type(error).__name__}: {error}") from None
+        raise UsageError(f"cannot load {target}: {type(error).__name__}: {error}") from None
     try:
         with contextlib.suppress(ValueError):  # some compiled functions have no signature
             inspect.signature(function).bind("")
     except TypeError as error:
-        raise ValueError(f"{target} must be a function of one argument, the query: {error}") from None
+        raise UsageError(f"{target} must be a function of one argument, the query: {error}") from None
     return function
 
 

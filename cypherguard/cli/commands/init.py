@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from cypherguard.cli.checking import report_failures
+from cypherguard.errors import UsageError
 from cypherguard.lint.files import Failure, find_files
 from cypherguard.lint.formats import FORMATS, SUFFIXES, format_of
 from cypherguard.lint.reporters.text import counted, coverage
@@ -33,9 +34,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     root = Path(args.folder)
     if not root.is_dir():
-        raise ValueError(f"{root} is not a folder")
+        raise UsageError(f"{root} is not a folder")
     if existing := Config.inside(root):
-        raise ValueError(f"{existing.path} already holds a config; edit it, or remove it to start afresh")
+        raise UsageError(f"{existing.path} already holds a config; edit it, or remove it to start afresh")
     failures: list[Failure] = []
     paths = list(find_files([args.folder], SUFFIXES, failures))
     results = run_jobs([Job(path, path, Settings(), is_named=False) for path in paths])

@@ -8,6 +8,7 @@ import sys
 from typing import Any
 
 from cypherguard.database.log.reader import Entry, LogReader, sample, summary
+from cypherguard.errors import UsageError
 from cypherguard.lint.reporters.text import counted
 from cypherguard.lint.terminal import printable
 
@@ -24,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.sample is not None and args.sample < 1:
-        raise ValueError("--sample must be at least 1")
+        raise UsageError("--sample must be at least 1")
     log = LogReader(args.paths)
     entries = (each for each in log if args.verdict in (None, each.verdict) and args.code in (None, *each.codes))
     if args.sample:

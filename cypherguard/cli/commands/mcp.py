@@ -15,6 +15,7 @@ from cypherguard.agents.briefing import for_model, visible_schema
 from cypherguard.cli.model_facing import add_database_options, database_options
 from cypherguard.cli.querying import for_tenant
 from cypherguard.database import Neo4jDatabase
+from cypherguard.errors import UsageError
 from cypherguard.tools import ExtendedAgentTools, Tool, entity_tools
 
 _CHARACTERS_PER_TOKEN = 3  # of JSON, which tokenizes worse than prose
@@ -82,7 +83,7 @@ def run(args: argparse.Namespace) -> int:
     if args.allow_writes and (
         args.read_only or os.environ.get("NEO4J_READ_ONLY", "").strip().lower() not in ("", "false")
     ):
-        raise ValueError("--allow-writes contradicts --read-only or NEO4J_READ_ONLY")
+        raise UsageError("--allow-writes contradicts --read-only or NEO4J_READ_ONLY")
     options = database_options(args)
     policy = options["policy"]
     options["policy"] = replace(policy, read_only=not args.allow_writes, timeout=args.read_timeout or policy.timeout)
@@ -96,7 +97,7 @@ def run(args: argparse.Namespace) -> int:
             transports.serve_stdio(server)
             return 0
         if any("*" in name.removesuffix(":*") for name in (*args.allowed_hosts, *args.allow_origins)):
-            raise ValueError("name each allowed host and origin: a wildcard would let any web page query the graph")
+            raise UsageError("name each allowed host and origin: a wildcard would let any web page query the graph")
         with transports.listen(args.server_host, args.server_port) as listener:
             host, port = listener.getsockname()[:2]
             path = f"/{args.server_path.lstrip('/')}"
@@ -118,13 +119,13 @@ def _toolset(name: str, db: Neo4jDatabase, writes: bool) -> Iterable[Tool]:
             schema=visible_schema(db) if db.policy.hidden_relationship_types else None, policy=db.policy
         )
     if ":" not in name:
-        raise ValueError(f"--tools takes schema, entity or MODULE:NAME, not {name!r}")
+        raise UsageError(f"--tools takes schema, entity or MODULE:NAME, not {name!r}")
     try:
         found = pkgutil.resolve_name(name)
     except AttributeError as error:
-        raise ValueError(f"--tools {name}: {error}") from None
+        raise UsageError(f"--tools {name}: {error}") from None
     found = found(db) if callable(found) else found
     tools = [found] if isinstance(found, Tool) else found
     if not isinstance(tools, Iterable) or iter(tools) is tools or not all(isinstance(tool, Tool) for tool in tools):
-        raise ValueError(f"--tools {name} must be a tool, a collection of tools, or a function of db that gives one")
+        raise UsageError(f"--tools {name} must be a tool, a collection of tools, or a function of db that gives one")
     return tools

@@ -6,11 +6,13 @@ import argparse
 import sys
 from pathlib import Path
 
+from cypherguard.analysis.budget import OverBudget
+from cypherguard.errors import UsageError
 from cypherguard.lint import files
 from cypherguard.lint.checker import snippets_in, statements_in
 from cypherguard.lint.inference import Inference
 from cypherguard.lint.terminal import printable
-from cypherguard.syntax import CypherSyntaxError, Source, parse
+from cypherguard.syntax import CypherSyntaxError, Source
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
     schema = inference.schema()
     _report([*skipped, *dict.fromkeys(inference.warnings)])
     if not schema.labels and not schema.relationship_types:
-        raise ValueError("these scripts create no label and no relationship type")
+        raise UsageError("these scripts create no label and no relationship type")
     if args.output:
         args.output.write_bytes(schema.to_json().encode())
     else:
@@ -49,8 +51,8 @@ def _read(path: str, inference: Inference) -> list[str]:
         for statement in statements_in(snippet):
             place = f"{path}:{source.span(*snippet.locate(statement.start, statement.end)).line}"
             try:
-                inference.add(parse(statement.text, version=None), statement.parameters, place)
-            except (CypherSyntaxError, RecursionError) as error:
+                inference.add(statement.text, statement.parameters, place)
+            except (CypherSyntaxError, RecursionError, OverBudget) as error:
                 skipped.append(f"{place}: this statement was left out: {error}")
     return skipped
 

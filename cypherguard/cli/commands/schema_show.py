@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 
+from cypherguard.errors import UsageError
 from cypherguard.lint.settings import Resolver
 from cypherguard.policy import Policy
 from cypherguard.policy.config import ConfigFinder
@@ -36,7 +37,7 @@ def _schema(args: argparse.Namespace) -> GraphSchema:
         if configured := Resolver(args.config).settings().schema:
             return configured
         if not os.environ.get("NEO4J_URI"):
-            raise ValueError("no schema: give a file, name one in the config, or set NEO4J_URI")
+            raise UsageError("no schema: give a file, name one in the config, or set NEO4J_URI")
     from cypherguard.database import Neo4jDatabase
 
     with Neo4jDatabase.from_env() as db:

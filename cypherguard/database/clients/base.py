@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import os
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -17,9 +18,11 @@ from cypherguard.database.results import Assessment, QueryResult
 from cypherguard.database.steps import Steps, T, Target
 from cypherguard.database.transport.calls import Calls
 from cypherguard.database.transport.sending import Transport
+from cypherguard.errors import UsageError
 from cypherguard.gate import QueryRejected, Report
 from cypherguard.policy import Policy, Scope
 from cypherguard.policy.scope import Tenant, checked_tenant
+from cypherguard.rules import Rule
 from cypherguard.schema import GraphSchema, SchemaText
 
 if TYPE_CHECKING:
@@ -42,6 +45,7 @@ class BaseDatabase:
         *,
         database: str | None = None,
         driver: neo4j.Driver | neo4j.AsyncDriver | None = None,
+        rules: Iterable[Rule] = (),
         log: LogChoice = None,
         plan_ttl: float = 60,
         schema_ttl: float = 300,
@@ -49,8 +53,8 @@ class BaseDatabase:
     ) -> None:
         """Give `uri` and the credentials, or a `driver` that you keep and close. Nothing connects until it must."""
         if (uri is None) == (driver is None) or (driver is not None and (user or password)):
-            raise ValueError("Give either uri, user and password, or driver=, but not both.")
-        self.pipeline = Pipeline.create(schema, policy, log, plan_ttl, schema_ttl, schema_timeout)
+            raise UsageError("Give either uri, user and password, or driver=, but not both.")
+        self.pipeline = Pipeline.create(schema, policy, log, plan_ttl, schema_ttl, schema_timeout, rules=rules)
         self.target = Target(database)
         self._owns_driver = driver is None
         if driver is None:
@@ -59,7 +63,7 @@ class BaseDatabase:
         elif isinstance(driver, self._driver_class):
             self._driver = ProcessDriver(driver)
         else:
-            raise ValueError("Neo4jDatabase takes a neo4j.Driver, and AsyncNeo4jDatabase a neo4j.AsyncDriver")
+            raise UsageError("Neo4jDatabase takes a neo4j.Driver, and AsyncNeo4jDatabase a neo4j.AsyncDriver")
 
     @classmethod
     def from_env(cls, **options: Any) -> Self:
@@ -67,7 +71,7 @@ class BaseDatabase:
         names = {"uri": "NEO4J_URI", "user": "NEO4J_USERNAME", "password": "NEO4J_PASSWORD"}
         settings = {key: os.environ.get(name) or None for key, name in (names | {"database": "NEO4J_DATABASE"}).items()}
         if not (options := settings | options)["uri"]:
-            raise ValueError("NEO4J_URI is not set. Set it, with NEO4J_USERNAME and NEO4J_PASSWORD, to reach a server.")
+            raise UsageError("NEO4J_URI is not set. Set it, with NEO4J_USERNAME and NEO4J_PASSWORD, to reach a server.")
         return cls(**options)
 
     @property
@@ -130,11 +134,11 @@ class BaseDatabase:
     def _connect(self, uri: str | None, user: str | None, password: str | None) -> Any:
         # Neither message repeats the address, since a password may stand in it.
         if not isinstance(uri, str):
-            raise ValueError("uri must be a string such as neo4j://localhost:7687; pass a driver as driver=")
+            raise UsageError("uri must be a string such as neo4j://localhost:7687; pass a driver as driver=")
         if "@" in uri:
-            raise ValueError("The Neo4j address must not hold credentials: pass the user and the password separately.")
+            raise UsageError("The Neo4j address must not hold credentials: pass the user and the password separately.")
         auth = None if user is None and password is None else (user or "neo4j", password or "")
         try:
             return self._drivers.driver(uri, auth=auth, connection_timeout=10)
         except (neo4j.exceptions.ConfigurationError, ValueError):
-            raise ValueError("The Neo4j address must look like neo4j://host:7687 or bolt+s://host.") from None
+            raise UsageError("The Neo4j address must look like neo4j://host:7687 or bolt+s://host.") from None

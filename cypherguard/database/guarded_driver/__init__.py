@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import TypeVar, cast
 
 import neo4j
 
 from cypherguard.database.guarded_driver.driver import GuardedAsyncDriver, GuardedDriver
 from cypherguard.database.pipeline.decisions import LogChoice, Pipeline, SchemaChoice
+from cypherguard.errors import UsageError
 from cypherguard.policy import Policy
 from cypherguard.policy.scope import Tenant
+from cypherguard.rules import Rule
 
 D = TypeVar("D", neo4j.Driver, neo4j.AsyncDriver)
 
@@ -22,6 +24,7 @@ def guard(
     *,
     tenant: Tenant | None = None,
     trusted: Collection[str] = (),
+    rules: Iterable[Rule] = (),
     log: LogChoice = None,
     plan_ttl: float = 60,
     schema_ttl: float = 300,
@@ -33,10 +36,12 @@ def guard(
     A policy with a scope needs `tenant`.
     """
     if isinstance(trusted, str) or not all(isinstance(text, str) for text in trusted):
-        raise ValueError("trusted must be a collection of query texts")
+        raise UsageError("trusted must be a collection of query texts")
     if not isinstance(driver, neo4j.Driver | neo4j.AsyncDriver):
-        raise ValueError(f"guard() takes a neo4j driver, not {type(driver).__name__}")
-    pipeline = Pipeline.create(schema, policy, log, plan_ttl, schema_ttl, schema_timeout, trusted).for_tenant(tenant)
+        raise UsageError(f"guard() takes a neo4j driver, not {type(driver).__name__}")
+    pipeline = Pipeline.create(schema, policy, log, plan_ttl, schema_ttl, schema_timeout, trusted, rules).for_tenant(
+        tenant
+    )
     pipeline.tenancy.require(pipeline.policy)
     guarded = GuardedAsyncDriver if isinstance(driver, neo4j.AsyncDriver) else GuardedDriver
     return cast(D, guarded(driver, pipeline))

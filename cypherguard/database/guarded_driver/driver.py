@@ -18,6 +18,7 @@ from cypherguard.database.guarded_driver.session import Query, SessionRunner
 from cypherguard.database.pipeline.decisions import Pipeline
 from cypherguard.database.transport.calls import Calls, leave, within
 from cypherguard.database.transport.transaction import Transaction
+from cypherguard.errors import UsageError
 
 
 def _forwarded(name: str) -> Any:
@@ -62,7 +63,7 @@ class _Driver(_Wrapper):
         **kwargs: Any,
     ) -> Any:
         if misspelt := [name for name in kwargs if name.endswith("_") and not name.endswith("__")]:
-            raise ValueError(f"keyword parameters must not end with a single '_': {misspelt}")
+            raise UsageError(f"keyword parameters must not end with a single '_': {misspelt}")
         writer = neo4j.RoutingControl(routing_) == neo4j.RoutingControl.WRITE
         manager = self.execute_query_bookmark_manager if bookmark_manager_ is ... else bookmark_manager_
         config = {"database": database_, "impersonated_user": impersonated_user_, "auth": auth_}

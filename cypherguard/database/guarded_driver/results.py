@@ -12,6 +12,7 @@ from neo4j.exceptions import ResultConsumedError, ResultNotSingleError
 from neo4j.graph import Graph
 
 from cypherguard.database.steps import Reply
+from cypherguard.errors import UsageError
 
 
 class BufferedResult(neo4j.Result):
@@ -70,7 +71,7 @@ class BufferedResult(neo4j.Result):
 
     def to_df(self, expand: bool = False, parse_dates: bool = False) -> Any:
         if expand or parse_dates:
-            raise ValueError("A guarded result has to_df() without expand and parse_dates only.")
+            raise UsageError("A guarded result has to_df() without expand and parse_dates only.")
         from importlib import import_module
 
         return import_module("pandas").DataFrame(self.values(), columns=self._reply.columns)

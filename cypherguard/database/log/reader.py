@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat, ValidationError
 
 from cypherguard.database.log.writer import FORMAT_VERSION
+from cypherguard.errors import UsageError
 
 
 class Entry(BaseModel):
@@ -46,7 +47,7 @@ class LogReader:
                         read += 1
                         yield entry
             if not read and len(self.damaged) > damaged:
-                raise ValueError(f"{path}: not a query log: no line is an entry in JSON and UTF-8")
+                raise UsageError(f"{path}: not a query log: no line is an entry in JSON and UTF-8")
 
     def _entry(self, line: str, place: str) -> Entry | None:
         try:
@@ -57,7 +58,7 @@ class LogReader:
         except (json.JSONDecodeError, ValidationError, RecursionError):
             self.damaged.append(place)
             return None
-        raise ValueError(f"{place}: the entry is in format {version}, which needs a later cypherguard")
+        raise UsageError(f"{place}: the entry is in format {version}, which needs a later cypherguard")
 
 
 def summary(entries: Iterable[Entry]) -> dict[str, Any]:

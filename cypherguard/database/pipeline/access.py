@@ -6,10 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from cypherguard.analysis.access.indexes import index_uses
-from cypherguard.analysis.access.reach import is_reserved, reserved
-from cypherguard.analysis.access.refusals import Refusal
-from cypherguard.analysis.access.secrets import Secrets
+from cypherguard.analysis.access.constructs import is_reserved, reserved
+from cypherguard.analysis.access.hidden import HiddenData
+from cypherguard.analysis.indexes import index_uses
 from cypherguard.database.errors import own_query
 from cypherguard.database.plan.tree import Plan
 from cypherguard.database.steps import Request, Steps
@@ -32,7 +31,7 @@ def without_reserved(report: Report, policy: Policy, parameters: Mapping[str, An
     if not (policy.scopes and report.tree and parameters):
         return report
     taken = [name for name in parameters if is_reserved(name) and name not in report.parameters]
-    return refused(report, [reserved(report.tree.query, name) for name in taken]) if taken else report
+    return refused(report, report.tree.query, *reserved(taken[0])) if taken else report
 
 
 def rewrite_for_access(
@@ -45,14 +44,14 @@ def rewrite_for_access(
         # Asked each time, since an index can be made anew under its old name.
         with own_query("list the indexes", "the policy's timeout"):
             known = {row["name"]: row for row in (yield Request(_INDEXES, {}, policy.timeout)).rows}
-        secrets = Secrets(policy, schema, True)
+        hidden = HiddenData(policy, schema, True)
         for position, use in enumerate(uses):
             name = parameters.get(use.name.name) if isinstance(use.name, n.Parameter) else None
             name = use.name.value if isinstance(use.name, n.StringLiteral) else name
-            absent = _to_exclude(known.get(name) if isinstance(name, str) else None, secrets)
+            absent = _to_exclude(known.get(name) if isinstance(name, str) else None, hidden)
             if absent is None:
                 message, hint = "No index of this name is available.", "Use MATCH with a label, and filter in WHERE."
-                raise QueryRejected(refused(report, [Refusal(use.syntax, "hidden-index", message, hint)]))
+                raise QueryRejected(refused(report, use.syntax, "hidden-index", message, hint))
             exclusions += [IndexExclusion(position, absent)] if absent else []
     return confined(report, schema, policy, redacted=True, indexes=tuple(exclusions))
 
@@ -75,15 +74,15 @@ def hide_rewrite(summary: ResultSummary, query: str, parameters: Mapping[str, An
     summary.metadata.update(query=query, parameters=summary.parameters, plan=None, profile=None)
 
 
-def _to_exclude(index: Mapping[str, Any] | None, secrets: Secrets) -> frozenset[str] | None:
+def _to_exclude(index: Mapping[str, Any] | None, hidden: HiddenData) -> frozenset[str] | None:
     """The labels under which a property of the index is hidden, or None if the index cannot be used at all."""
     if index is None:
         return None
-    policy, of_nodes = secrets.policy, index["entityType"] == "NODE"
+    policy, of_nodes = hidden.policy, index["entityType"] == "NODE"
     names = frozenset(index["labelsOrTypes"] or ())
-    owners = frozenset(owner for key in index["properties"] or () for owner in secrets.owners(of_nodes, key))
+    owners = frozenset(owner for key in index["properties"] or () for owner in hidden.owners(of_nodes, key))
     if not names.isdisjoint(policy.hidden_labels if of_nodes else policy.hidden_relationship_types):
         return None
-    if owners & (secrets.beside(names) if of_nodes else names):
+    if owners & (hidden.with_companions(names) if of_nodes else names):
         return None
     return owners if of_nodes else frozenset()

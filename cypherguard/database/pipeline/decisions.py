@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NoReturn
 
@@ -22,9 +22,11 @@ from cypherguard.database.pipeline.tenancy import Tenancy
 from cypherguard.database.plan.planner import Planner
 from cypherguard.database.results import Assessment
 from cypherguard.database.steps import Access, Cap, Reply, Request, Steps, Target
-from cypherguard.gate import QueryRejected, Report, validate
+from cypherguard.errors import UsageError
+from cypherguard.gate import Gate, QueryRejected, Report
 from cypherguard.policy import Policy
 from cypherguard.policy.scope import Tenant
+from cypherguard.rules.base import Rule, checked_rules
 from cypherguard.schema import GraphSchema
 
 Parameters = Mapping[str, Any]
@@ -32,7 +34,6 @@ SchemaChoice = GraphSchema | Literal["live"] | None
 LogChoice = QueryLog | str | os.PathLike[str] | None
 
 _CHANGES = frozenset({"write", "schema", "admin"})
-_LIMIT_CODES = frozenset({"missing-limit", "limit-too-high"})
 # After these findings a plan is impossible, or would tell of data that the caller may not see.
 _UNPLANNABLE = frozenset({"syntax", "semantic", "access"})
 
@@ -47,14 +48,15 @@ class Pipeline:
     planner: Planner
     live_schemas: LiveSchemas
     trusted: frozenset[str] = frozenset()
+    rules: tuple[Rule, ...] = ()
     name_warnings: NameWarnings = field(default_factory=NameWarnings)
     tenancy: Tenancy = field(default_factory=Tenancy)
 
     def __post_init__(self) -> None:
         if not (isinstance(self.schema, GraphSchema) or self.schema in (None, "live")):
-            raise ValueError('schema must be a GraphSchema, "live" or None; GraphSchema.load reads a file')
+            raise UsageError('schema must be a GraphSchema, "live" or None; GraphSchema.load reads a file')
         if not isinstance(self.policy, Policy):
-            raise ValueError(f"policy must be a Policy, not {type(self.policy).__name__}")
+            raise UsageError(f"policy must be a Policy, not {type(self.policy).__name__}")
 
     @classmethod
     def create(
@@ -66,13 +68,16 @@ class Pipeline:
         schema_ttl: float,
         schema_timeout: float,
         trusted: Collection[str] = (),
+        rules: Iterable[Rule] = (),
     ) -> Pipeline:
         if not (plan_ttl >= 0 and schema_ttl >= 0 and 0 < schema_timeout < math.inf):
-            raise ValueError("plan_ttl and schema_ttl must not be negative, and schema_timeout must be positive")
+            raise UsageError("plan_ttl and schema_ttl must not be negative, and schema_timeout must be positive")
         opened = log if log is None or isinstance(log, QueryLog) else QueryLog(log)
         policy = Policy() if policy is None else policy
         live_schemas = LiveSchemas(schema_ttl, schema_timeout)
-        pipeline = cls(schema, policy, opened, Planner(plan_ttl), live_schemas, frozenset(trusted))
+        pipeline = cls(
+            schema, policy, opened, Planner(plan_ttl), live_schemas, frozenset(trusted), checked_rules(rules)
+        )
         if isinstance(schema, GraphSchema):
             pipeline.name_warnings.compare(policy, schema)
         return pipeline
@@ -106,7 +111,7 @@ class Pipeline:
         return self if tenant is None else replace(self, tenancy=self.tenancy.bound(tenant, self.policy))
 
     def check(self, target: Target, cypher: str, parameters: Parameters | None) -> Report:
-        return _validated(cypher, self.known_schema(target), self.tenancy.applied(self.policy), parameters)
+        return _validated(self._gate(self.known_schema(target)), cypher, parameters)
 
     def run(
         self, target: Target, cypher: str, parameters: Parameters | None, truncate: bool = False
@@ -138,14 +143,13 @@ class Pipeline:
         self.tenancy.require(self.policy)
         policy, parameters = self.tenancy.applied(self.policy), attempt.parameters
         schema = yield from self._schema(target)
-        report = _validated(attempt.query, schema, policy, parameters)
+        report = _validated(gate := self._gate(schema), attempt.query, parameters)
         cap = Cap(policy.max_rows, policy.max_bytes, truncate)
-        if truncate and any(finding.code in _LIMIT_CODES for finding in report.errors):
+        if truncate and report.limit_errors:
             # A LIMIT of one more than we hand out tells whether the result was cut.
             cap = cap._replace(rows=min(policy.max_rows, policy.max_limit))
             one_more = replace(policy, max_limit=cap.rows + 1)
-            limited = validate(report.query, schema, one_more, parameters).fixed(unsafe=True, codes=_LIMIT_CODES)
-            report = _validated(limited, schema, one_more, parameters)
+            report = _validated(gate.with_policy(one_more), report.limited(cap.rows + 1), parameters)
         attempt.assessment = Assessment(report)
         report.raise_for_errors()
         assessment, text, given = yield from self._planned(target, report, schema, parameters)
@@ -157,10 +161,13 @@ class Pipeline:
     def assess(self, target: Target, cypher: str, parameters: Parameters | None) -> Steps[Assessment]:
         self.tenancy.require(self.policy)
         schema = yield from self._schema(target)
-        report = _validated(cypher, schema, self.tenancy.applied(self.policy), parameters)
+        report = _validated(self._gate(schema), cypher, parameters)
         if any(finding.rule in _UNPLANNABLE for finding in report.errors):
             return Assessment(report)
         return (yield from self._planned(target, report, schema, parameters or {}))[0]
+
+    def _gate(self, schema: GraphSchema | None) -> Gate:
+        return Gate(schema, self.tenancy.applied(self.policy), self.rules)
 
     def _schema(self, target: Target) -> Steps[GraphSchema | None]:
         if isinstance(self.schema, str):
@@ -179,7 +186,7 @@ class Pipeline:
             except QueryRejected as refusal:
                 return Assessment(refusal.report), report.query, parameters
         findings, plan, work = yield from self.planner.judge(target, running, parameters, policy)
-        if findings:
+        if findings := tuple(policy.graded(list(findings))):
             report = report.extended(findings if running is report else placed_in(report, findings))
         if plan and policy.has_access_rules:
             plan = without_details(plan)
@@ -200,9 +207,9 @@ def _attempt(target: Target, cypher: str, parameters: Parameters | None) -> Atte
     return Attempt(cypher, dict(parameters or {}), target.database)
 
 
-def _validated(cypher: str, schema: GraphSchema | None, policy: Policy, parameters: Parameters | None) -> Report:
-    report = validate(cypher, schema, policy, parameters)
-    if policy.cypher_version and report.ok and report.tree and report.tree.version is None:
+def _validated(gate: Gate, cypher: str, parameters: Parameters | None) -> Report:
+    report, version = gate.validate(cypher, parameters), gate.policy.cypher_version
+    if version and report.ok and report.tree and report.tree.version is None:
         # The text was read in one version only, and the server's default may be the other.
-        report = validate(f"CYPHER {policy.cypher_version} {cypher}", schema, policy, parameters)
-    return without_reserved(report, policy, parameters)
+        report = gate.validate(f"CYPHER {version} {cypher}", parameters)
+    return without_reserved(report, gate.policy, parameters)

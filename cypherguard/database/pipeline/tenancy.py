@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from cypherguard.errors import UsageError
 from cypherguard.policy import Policy, Scope
 from cypherguard.policy.guarded import guarded
 from cypherguard.policy.scope import Tenant, checked_tenant
@@ -17,24 +18,24 @@ class Tenancy(NamedTuple):
 
     def bound(self, tenant: Tenant, policy: Policy) -> Tenancy:
         if self.tenant not in (None, checked_tenant(tenant)):
-            raise ValueError("This database is bound to another tenant.")
+            raise UsageError("This database is bound to another tenant.")
         bound = self._replace(tenant=tenant)
         bound.require(policy)
         return bound
 
     def pinned(self, scope: Scope, value: Tenant) -> Tenancy:
         if not isinstance(scope, Scope):
-            raise ValueError(f"scope must be a Scope, not {scope!r}")
+            raise UsageError(f"scope must be a Scope, not {scope!r}")
         return self._replace(pins=(*self.pins, (scope, checked_tenant(value))))
 
     def require(self, policy: Policy) -> None:
         if policy.scope and self.tenant is None:
-            raise ValueError(
+            raise UsageError(
                 f"The policy is scoped by {policy.scope.property}, and no tenant was given. "
                 "Pass tenant=, or bind one with db.for_tenant(...)."
             )
         if self.tenant is not None and not policy.scope:
-            raise ValueError("A tenant was given, but the policy has no scope, so queries would see every tenant.")
+            raise UsageError("A tenant was given, but the policy has no scope, so queries would see every tenant.")
 
     def applied(self, policy: Policy) -> Policy:
         return (

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from cypherguard.analysis.binder import bound
+from cypherguard.analysis.facts import Facts
 from cypherguard.database.errors import QueryFailed, QueryTimeout
 from cypherguard.database.plan import details, inputs, operators
 from cypherguard.database.plan.cardinality import CardinalityEstimator, anchor_of
@@ -20,7 +22,6 @@ from cypherguard.database.plan.work import OperatorWork, work_by_operator
 from cypherguard.database.steps import Request, Steps
 from cypherguard.policy import Policy
 from cypherguard.syntax import nodes as n
-from cypherguard.syntax import walk
 
 # An expression takes about this many steps in the time that an operator makes one row.
 _STEPS_PER_ROW = 10
@@ -64,9 +65,10 @@ class StatementEstimator:
     looked_up: set[str] = field(default_factory=set)
     _plans_made: int = 0
 
-    def estimate(self, statement: n.Statement, plan: Plan, given: Mapping[str, Magnitude]) -> Steps[Estimate]:
+    def estimate(self, facts: Facts, plan: Plan, given: Mapping[str, Magnitude]) -> Steps[Estimate]:
+        statement = facts.tree.replace(mode=None)
         numbers = {name: value.number for name, value in given.items() if value.exact}
-        sizes = Sizes(statement.query, given, {})
+        sizes = Sizes(facts, given, {})
         plan = operators.completed(plan)
         if Streams(plan).is_underestimated(plan, numbers):
             plan = operators.completed(
@@ -89,9 +91,9 @@ class StatementEstimator:
                 if not sizes.uses_groups or estimator.groups == groups:
                     break
                 groups = estimator.groups
-                sizes = Sizes(statement.query, given, groups)
+                sizes = Sizes(facts, given, groups)
             done = list(work_by_operator(cardinality, Streams(plan), self.marker))
-            estimate = Estimate([*_work_items(done, sizes)], sizes.columns, [])
+            estimate = Estimate([*_work_items(done, sizes)], sizes.returned(), [])
             if not estimator.assumed or (self._fits(estimate) and not _left_out(done, sizes)):
                 break
             for anchor, hops in estimator.assumed.items():
@@ -99,7 +101,7 @@ class StatementEstimator:
                 measured[anchor] = (yield from self._measure(statement, anchor, sorted(hops))) if affordable else None
 
         for nested in _left_out(done, sizes):
-            yield from self._add_subquery(estimate, statement, nested, _rows_at(done, _SUBQUERY_TRACES), given)
+            yield from self._add_subquery(estimate, sizes, nested, _rows_at(done, _SUBQUERY_TRACES))
         return estimate
 
     def _fits(self, estimate: Estimate) -> bool:
@@ -124,18 +126,16 @@ class StatementEstimator:
                 raise
             raise UnknownCost(f"its starting nodes could not be looked up ({error.code})") from error
 
-    def _add_subquery(
-        self, total: Estimate, statement: n.Statement, nested: Nested, rows: float, given: Mapping[str, Magnitude]
-    ) -> Steps[None]:
+    def _add_subquery(self, total: Estimate, sizes: Sizes, nested: Nested, rows: float) -> Steps[None]:
         """Plan a subquery as a statement of its own, with parameters in place of the variables around it."""
-        used = {node.name for node in walk(nested.node) if isinstance(node, n.Variable)}
-        outer = {f"{self.marker}_{self._plans_made}_{name}": name for name in sorted(used & set(nested.scope))}
+        facts, around = sizes.facts, sizes.outer_values(nested.node)
+        outer = {f"{self.marker}_{self._plans_made}_{name}": name for name in sorted(around)}
         items = tuple(n.ProjectionItem(n.Parameter(key), n.Variable(name)) for key, name in outer.items())
         result = n.Return((n.ProjectionItem(_as_subquery(nested.node), n.Variable(self.marker)),))
-        alone = statement.replace(query=n.SingleQuery((n.With(items), result) if items else (result,)))
+        alone = facts.tree.replace(mode=None, query=n.SingleQuery((n.With(items), result) if items else (result,)))
         plan = yield from self._plan(alone)
-        sizes = {**given, **{key: nested.scope[name] for key, name in outer.items()}}
-        part = yield from self.estimate(alone, plan, sizes)
+        given = {**sizes.parameters, **{key: around[name] for key, name in outer.items()}}
+        part = yield from self.estimate(bound(facts.text, alone, facts.version), plan, given)
         times = rows * nested.times
         total.work_items.extend(WorkItem(each.work * times, each.operator, nested.node) for each in part.work_items)
         total.plans.extend((plan, *part.plans))
@@ -175,9 +175,9 @@ def _rows_at(done: list[OperatorWork], traces: tuple[str, ...]) -> float:
 
 def _left_out(done: list[OperatorWork], sizes: Sizes) -> list[Nested]:
     """The subqueries that are evaluated inside an operator, so that the plan does not show their work."""
-    if not sizes.nested or not _rows_at(done, _SUBQUERY_TRACES):
+    if not sizes.subqueries or not _rows_at(done, _SUBQUERY_TRACES):
         return []
-    return [each for each in sizes.nested if each.concealed] or sizes.nested
+    return [each for each in sizes.subqueries if each.concealed] or sizes.subqueries
 
 
 def _as_subquery(node: n.Expression) -> n.Expression:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from cypherguard.analysis.constants import NOT_CONSTANT, constant
 from cypherguard.database.plan.details import Anchor
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import walk
@@ -52,11 +53,9 @@ def sought_values(statement: n.Statement, anchor: Anchor) -> dict[str, list[n.Ex
 
 
 def evaluated(expressions: list[n.Expression], parameters: Mapping[str, Any]) -> list[Any]:
-    values = (
-        parameters.get(each.name) if isinstance(each, n.Parameter) else each.fields()["value"] for each in expressions
-    )
+    values = (constant(each, parameters) for each in expressions)
     flat = (item for value in values for item in (value if isinstance(value, list | tuple) else (value,)))
-    return [value for value in flat if value is not None]
+    return [value for value in flat if value is not None and value is not NOT_CONSTANT]
 
 
 def _conditions(node: n.Node) -> Iterator[_Condition]:

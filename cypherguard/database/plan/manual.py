@@ -1,6 +1,6 @@
 """The manual page of the plan rule, apart from the rule so that reading it needs no driver."""
 
-from typing import ClassVar
+from cypherguard.diagnostics.codes import CODES
 
 
 class PlanRule:
@@ -24,11 +24,4 @@ class PlanRule:
     """
 
     name = "plan"
-    codes: ClassVar[dict[str, str]] = {
-        "over-budget": "The estimated work is more than the policy's max_estimated_rows.",
-        "forbidden-operator": "A forbidden operator is over the budget by itself, or strict_plan is set.",
-        "huge-result": "One row would hold a list that is larger than the policy's max_bytes.",
-        "plan-not-permitted": "The server plans a write, or another effect that the policy does not allow.",
-        "unknown-cost": "The query's work cannot be estimated, so it is not known to be safe.",
-        "server-rejected": "The server cannot plan the query.",
-    }
+    codes = CODES[name]

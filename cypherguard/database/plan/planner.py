@@ -7,6 +7,7 @@ from collections.abc import Hashable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
+from cypherguard.analysis.budget import OverBudget
 from cypherguard.database.cache import ExpiringCache
 from cypherguard.database.errors import QueryFailed, QueryTimeout
 from cypherguard.database.plan import findings
@@ -58,7 +59,7 @@ class Planner:
             return (yield from self._judge(target, report, parameters, policy))
         except UnknownCost as error:
             cause = str(error)
-        except RecursionError:
+        except (RecursionError, OverBudget):
             cause = "the query or one of its parameters is nested too deeply"
         message = f"The query's cost cannot be estimated: {cause}."
         return Verdict((findings.finding(report, "unknown-cost", message, "Write a simpler query."),))
@@ -87,7 +88,7 @@ class Planner:
         statement = report.tree.replace(mode=None)
         try:
             plan = yield from explain(_without_mode(report, statement), parameters, policy.timeout)
-            estimate = yield from statement_estimator.estimate(statement, plan, given)
+            estimate = yield from statement_estimator.estimate(report.readings[0], plan, given)
         except QueryFailed as error:
             if not (error.code or "").startswith(("Neo.ClientError.Statement.", "Neo.ClientError.Procedure.")):
                 raise

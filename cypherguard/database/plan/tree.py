@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from cypherguard.errors import UsageError
+
 FORMAT_VERSION = 1
 
 
@@ -34,9 +36,9 @@ class Plan:
     def from_dict(cls, data: Mapping[str, Any], query_type: str | None = None) -> Plan:
         """Read the driver's `summary.plan` or `summary.profile`, or what `to_dict` gave."""
         if not isinstance(data, Mapping) or not isinstance(data.get("operatorType"), str):
-            raise ValueError("not a query plan: each operator must be an object with an operatorType")
+            raise UsageError("not a query plan: each operator must be an object with an operatorType")
         if data.get("version", FORMAT_VERSION) != FORMAT_VERSION:
-            raise ValueError(f"the plan is in format {data['version']!r}, which needs a later cypherguard")
+            raise UsageError(f"the plan is in format {data['version']!r}, which needs a later cypherguard")
         try:
             arguments = data.get("args") or data.get("arguments") or {}
             return cls(
@@ -48,7 +50,7 @@ class Plan:
                 query_type=query_type or data.get("queryType"),
             )
         except (AttributeError, TypeError) as error:
-            raise ValueError(f"not a query plan: {data['operatorType']} is malformed") from error
+            raise UsageError(f"not a query plan: {data['operatorType']} is malformed") from error
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Plan:
@@ -61,7 +63,7 @@ class Plan:
         try:
             return cls.from_json(content)
         except (ValueError, RecursionError) as error:
-            raise ValueError(f"{path}: {error}") from None
+            raise UsageError(f"{path}: {error}") from None
 
     def to_dict(self) -> dict[str, Any]:
         """The driver's form, with a format version and the query type at the root."""

@@ -18,6 +18,7 @@ from cypherguard.database.errors import (
 )
 from cypherguard.database.steps import Request
 from cypherguard.database.transport.values import IS_DRIVER_5
+from cypherguard.errors import UsageError
 
 _log = logging.getLogger("cypherguard")
 
@@ -48,7 +49,7 @@ def as_database_errors(request: Request, withhold: bool) -> Iterator[None]:
     except RecursionError:
         raise QueryFailed(_TOO_DEEP) from None
     except (TypeError, OverflowError, UnicodeEncodeError) as error:
-        raise ValueError(f"The query or one of its parameters cannot be sent to Neo4j: {error}") from error
+        raise UsageError(f"The query or one of its parameters cannot be sent to Neo4j: {error}") from error
 
 
 @contextmanager

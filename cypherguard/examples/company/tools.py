@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
+from cypherguard.errors import UsageError
 from cypherguard.tools import ContextGraph, Outcome, RetrievalToolset, Tool
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ class _Employees(BaseModel):
     @model_validator(mode="after")
     def _one_or_both(self) -> _Employees:
         if self.team is None and self.product is None:
-            raise ValueError("give team, product or both")
+            raise UsageError("give team, product or both")
         return self
 
 

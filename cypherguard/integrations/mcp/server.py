@@ -11,6 +11,7 @@ from mcp import types
 from mcp.server.lowlevel import Server
 
 from cypherguard import __version__
+from cypherguard.errors import UsageError
 from cypherguard.integrations.binding import bound
 from cypherguard.integrations.cypher_tools import cypher_tools, write_tool
 from cypherguard.tools import RetrievalToolset, Tool, Toolbox, ToolResult
@@ -35,7 +36,7 @@ def mcp_server(
     writes = allow_writes is True
     view = bound(db, tenant, writes=writes)
     if writes and view.policy.read_only:
-        raise ValueError("allow_writes needs a database whose policy has read_only=False")
+        raise UsageError("allow_writes needs a database whose policy has read_only=False")
     tools = [*cypher_tools(view.policy), *([write_tool(view.policy)] if writes else ())]
     for toolset in toolsets:
         # A server cannot tell where a conversation ends, so a budget would run out once and for all.

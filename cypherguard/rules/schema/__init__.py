@@ -1,17 +1,17 @@
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import ClassVar
-
-from cypherguard.analysis.inference import Inference
-from cypherguard.analysis.schema_index import index_of
+from cypherguard.analysis.labels.inference import Inference
+from cypherguard.analysis.labels.schema_index import index_of
+from cypherguard.diagnostics.codes import CODES
 from cypherguard.rules.base import Context, Rule
-from cypherguard.rules.schema import hops, names, smells
+from cypherguard.rules.schema import hops, indexes, names, smells
 from cypherguard.syntax import nodes as n
 
 
 class SchemaRule(Rule):
-    """Every label, relationship type, property and hop is in the schema. Without a schema this rule does not run.
+    """Every label, relationship type, property, hop and index is in the schema.
+
+    Without a schema, only two warnings remain: a path with no upper bound, and a pattern that joins no other.
 
     The labels that a node can have are inferred from patterns, label tests and the schema's own endpoints, and followed
     through WITH, lists, maps, subqueries and `startNode`. A property must belong to something that its owner can be.
@@ -23,31 +23,28 @@ class SchemaRule(Rule):
     """
 
     name = "schema"
-    codes: ClassVar[Mapping[str, str]] = {
-        "unknown-label": "No node has this label.",
-        "unknown-type": "No relationship has this type.",
-        "unknown-property": "Nothing that the owner can be has this property.",
-        "wrong-direction": "The relationship runs the other way.",
-        "unknown-pattern": "No such relationship or path joins these labels.",
-        "impossible-comparison": "Warning: the property's type can never compare with this value.",
-        "disconnected-pattern": "Warning: every row of one pattern is paired with every row of another.",
-        "unbounded-path": "Warning: a path has no greatest length.",
-    }
+    codes = CODES[name]
 
     def visit_Statement(self, _node: n.Statement, context: Context) -> None:
         if context.schema is None:
             return
         visible = context.policy.visible(context.schema)  # no hint may name what the policy hides
-        inference = Inference(context.facts, index_of(visible), context.parameters)
+        inference = Inference(context.facts, index_of(visible), context.parameters, context.budget)
         names.check_labels(inference, context)
         hops.check_hops(inference, context)
         names.check_properties(inference, context)
         smells.check_comparisons(inference, context)
 
-    def visit_SingleQuery(self, node: n.SingleQuery, context: Context) -> None:
+    def visit_ProcedureCall(self, node: n.ProcedureCall | n.Match, context: Context) -> None:
         if context.schema is not None:
-            smells.check_connected(node, context)
+            indexes.check_index(node, context.policy.visible(context.schema), context)
+
+    def visit_Match(self, node: n.Match, context: Context) -> None:
+        if node.search:
+            self.visit_ProcedureCall(node, context)
+
+    def visit_SingleQuery(self, node: n.SingleQuery, context: Context) -> None:
+        smells.check_connected(node, context)
 
     def visit_Pattern(self, node: n.Pattern, context: Context) -> None:
-        if context.schema is not None:
-            smells.check_bounded(node, context)
+        smells.check_bounded(node, context)

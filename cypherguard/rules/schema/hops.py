@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from cypherguard.analysis.inference import Inference, Misfit
-from cypherguard.analysis.schema_index import Names
+from cypherguard.analysis.labels.constraints import Names
+from cypherguard.analysis.labels.inference import Inference
+from cypherguard.analysis.labels.solver import Misfit
 from cypherguard.diagnostics import Fix
 from cypherguard.rules.base import Context
 from cypherguard.rules.schema.names import listed
@@ -22,9 +23,9 @@ def check_hops(inference: Inference, context: Context) -> None:
         fix = None
         if misfit.turned and isinstance(syntax, n.RelationshipPattern):
             fix = Fix(turning_edits(context.text, syntax), safe=False)
-        context.error(
-            syntax, code, f"The schema has no {_described(misfit, inference)}.", _hint(misfit, inference), fix
-        )
+        affordable = context.budget.affords(10 * len(inference.index.schema.patterns or ()))
+        hint = _hint(misfit, inference) if affordable else None
+        context.error(syntax, code, f"The schema has no {_described(misfit, inference)}.", hint, fix)
 
 
 def _part(names: Names | None, everything: Names | None) -> str:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from heapq import nsmallest
 
 from cypherguard.analysis.constants import constant_names
-from cypherguard.analysis.facts import PropertyUse
-from cypherguard.analysis.inference import Inference
-from cypherguard.analysis.schema_index import EMPTY, Names
+from cypherguard.analysis.entities import PropertyUse
+from cypherguard.analysis.labels.constraints import EMPTY, Names
+from cypherguard.analysis.labels.inference import Inference
 from cypherguard.analysis.spelling import near_misses
 from cypherguard.diagnostics import Edit, Fix
 from cypherguard.rules.base import Context
@@ -19,7 +20,7 @@ _MOST_LISTED = 12
 
 
 def listed(names: Collection[str], separator: str = ", ") -> str:
-    spelt = [shown(quote_name(name), 60)[1:-1] for name in sorted(names)[:_MOST_LISTED]]
+    spelt = [shown(quote_name(name), 60)[1:-1] for name in nsmallest(_MOST_LISTED, names)]
     return separator.join(spelt + ["..."] * (len(names) > _MOST_LISTED))
 
 
@@ -31,10 +32,9 @@ def check_labels(inference: Inference, context: Context) -> None:
             continue
         used = (syntax.name,) if type(syntax) is n.Label else constant_names(syntax.expression, context.parameters)  # type: ignore[union-attr]
         for name in used or ():
-            if name in known:
+            if name in known or context.has_enough(code := "unknown-type" if on_node is False else "unknown-label"):
                 continue
             kind, other = ("relationship type", "label") if on_node is False else ("label", "relationship type")
-            code = "unknown-type" if on_node is False else "unknown-label"
             hint = (
                 f"It is a {other}."
                 if name in (labels or EMPTY) | (types or EMPTY)
@@ -55,23 +55,24 @@ def _unknown_property(use: PropertyUse, is_node: bool, owners: Names, inference:
         return
     schema = inference.index.schema
     section = (schema.node_properties if is_node else schema.relationship_properties) or {}
-    known = {key for owner in owners for key in section.get(owner, ())}
-    everywhere = (*(schema.node_properties or {}).items(), *(schema.relationship_properties or {}).items())
-    elsewhere = [owner for owner, keys in everywhere if use.key in keys]
+    affordable = context.budget.affords(sum(len(section.get(owner, ())) + 5 for owner in owners))
+    known = {key for owner in owners for key in section.get(owner, ())} if affordable else set()
+    elsewhere = [owner for by_key in inference.index.owners for owner in by_key.get(use.key, ())]
     if len(owners) > 1 and len(owners) == len(section):
         message = f"No {'node' if is_node else 'relationship'} has the property {shown(use.key)}."
     else:
         message = f"{listed(owners, ' or ')} has no property {shown(use.key)}."
-    hint = f"It has {listed(known) or 'none'}." + (f" {shown(use.key)} is on {listed(elsewhere)}." if elsewhere else "")
-    _report(context, use.syntax, "unknown-property", message, use.key, known, hint)
+    hint = f"It has {listed(known) or 'none'}." * affordable
+    hint += f" {shown(use.key)} is on {listed(elsewhere)}." if elsewhere else ""
+    _report(context, use.syntax, "unknown-property", message, use.key, known, hint.strip() or None)
 
 
 def _report(
-    context: Context, syntax: n.Node, code: str, message: str, name: str, known: Collection[str], hint: str
+    context: Context, syntax: n.Node, code: str, message: str, name: str, known: Collection[str], hint: str | None
 ) -> None:
-    if context.has_enough(code) or (context.policy.has_access_rules and context._access.accounts_for(syntax)):
+    if context.has_enough(code) or (context.policy.has_access_rules and context.access.accounts_for(syntax)):
         return
-    near = near_misses(name, known)
+    near = near_misses(name, known, context.budget)
     is_name = isinstance(syntax, n.Label | n.Property | n.PropertySelector | n.MapEntry)
     extent = name_extent(context.text, syntax) if is_name else (syntax.start, syntax.end)
     fix = None

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from cypherguard.analysis import types as t
-from cypherguard.analysis.facts import Entity
-from cypherguard.analysis.inference import Inference
+from cypherguard.analysis.entities import Entity, elements_in, selects
+from cypherguard.analysis.labels.inference import Inference
 from cypherguard.analysis.types import Type
 from cypherguard.rules.base import Context
 from cypherguard.syntax import nodes as n
-from cypherguard.syntax import walk
 
 
 def check_comparisons(inference: Inference, context: Context) -> None:
@@ -20,7 +19,7 @@ def check_comparisons(inference: Inference, context: Context) -> None:
             hint = (
                 "Make both the same temporal type, as with date('2020-01-31')." if dated else "Give both the same type."
             )
-            context.warning(syntax, "impossible-comparison", message, hint)
+            context.report(syntax, "impossible-comparison", message, hint)
 
 
 def _kinds(value: Type, inference: Inference) -> int:
@@ -33,13 +32,13 @@ def _kinds(value: Type, inference: Inference) -> int:
 
 def check_bounded(pattern: n.Pattern, context: Context) -> None:
     """A search for the shortest path stops by itself."""
-    if pattern.shortest or (pattern.selector and pattern.selector.kind != "ALL"):
+    if pattern.shortest or selects(pattern):
         return
     for element in pattern.elements:
         if type(element) is not n.NodePattern:
             repetition = element.quantifier or getattr(element, "length", None)  # type: ignore[union-attr]
             if repetition and repetition.upper is None:
-                context.warning(
+                context.report(
                     repetition, "unbounded-path", "This path can have any length.", "Give it an upper bound."
                 )
 
@@ -68,9 +67,7 @@ def _check_run(run: list[n.Match], context: Context) -> None:
 
     firsts = []
     for pattern in (pattern for clause in run for pattern in clause.patterns):
-        elements = [
-            part for part in walk(pattern, skip=n.Expression) if isinstance(part, n.NodePattern | n.RelationshipPattern)
-        ]
+        elements = elements_in(pattern)
         joined: list[Entity | None] = [None] * any(element.properties or element.where for element in elements)
         for entity in (context.facts.elements[id(element)] for element in elements):
             joined += (
@@ -84,4 +81,4 @@ def _check_run(run: list[n.Match], context: Context) -> None:
     if len(loose) > 1:
         last = max(loose.values(), key=lambda pattern: pattern.start)
         message = "This pattern shares no variable with the one before it, so their rows multiply."
-        context.warning(last, "disconnected-pattern", message, "Join them with a relationship.")
+        context.report(last, "disconnected-pattern", message, "Join them with a relationship.")

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from pydantic import StrictInt
 
+from cypherguard.errors import UsageError
 from cypherguard.policy import Policy
 from cypherguard.policy.model import name_set
 from cypherguard.schema import GraphSchema
@@ -32,7 +33,7 @@ def entity_tools(
     graph, policy = graph or EntityGraph(), read_only(policy or Policy())
     hidden = policy.hidden_properties.get(graph.entity_label, ())
     if graph.entity_label in policy.hidden_labels or {graph.id_property, graph.label_property} & set(hidden):
-        raise ValueError(
+        raise UsageError(
             "the policy hides the entities, their ids or their labels, which these tools cannot do without"
         )
     schema = schema and policy.visible(schema)

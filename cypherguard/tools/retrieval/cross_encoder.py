@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from cypherguard.errors import UsageError
 from cypherguard.tools.extras import needs_extra
 
 _MAX_TOKENS = 512
@@ -45,7 +46,7 @@ class CrossEncoder:
         given = {"input_ids": pair.ids, "attention_mask": pair.attention_mask, "token_type_ids": pair.type_ids}
         logits = self._session.run(None, {name: numpy.array([given[name]], numpy.int64) for name in self._inputs})[0]
         if logits.size != 1:
-            raise ValueError("this model is no cross-encoder: it does not give one score for a pair of texts")
+            raise UsageError("this model is no cross-encoder: it does not give one score for a pair of texts")
         return float(logits.item())
 
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
+from cypherguard.errors import UsageError
 from cypherguard.policy import Policy
 from cypherguard.policy.names import name_set
 from cypherguard.schema.errors import name_at
@@ -43,7 +44,7 @@ class ContextGraph:
         for key in ("node_labels", "edge_types"):
             given = getattr(self, key)
             if not (names := name_set(key, given)):
-                raise ValueError(f"{key} must name at least one that the policy does not hide")
+                raise UsageError(f"{key} must name at least one that the policy does not hide")
             # A node with several labels is shown under the first.
             ordered = dict.fromkeys(given) if isinstance(given, list | tuple) else sorted(names)
             object.__setattr__(self, key, tuple(name_at(key, name) for name in ordered))
@@ -54,11 +55,11 @@ class ContextGraph:
         ):
             name_at(key, getattr(self, key))
         if not isinstance(self.metadata, Mapping):
-            raise ValueError("metadata must map each property to its values, or to None")
+            raise UsageError("metadata must map each property to its values, or to None")
         for key, values in self.metadata.items():
             name_set(f"metadata[{name_at('metadata', key)!r}]", () if values is None else values)
         if self.episode_label in self.node_labels or (self.metadata and self.episode_label is None):
-            raise ValueError("episodes need a label of their own")
+            raise UsageError("episodes need a label of their own")
 
     def create_indexes(self, db: Neo4jDatabase, *, dimensions: int | None = None, analyzer: str = "english") -> None:
         """Create the indexes that are missing, and wait for them. The policy of `db` must allow `schema`.

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from cypherguard.database.pipeline.tenancy import Tenancy
+from cypherguard.errors import UsageError
 from cypherguard.policy import Policy
 from cypherguard.policy.guarded import unrestricted
 from cypherguard.syntax import quote_string
@@ -43,7 +44,7 @@ class Index(NamedTuple):
 def create_indexes(db: Neo4jDatabase, indexes: Iterable[Index], dimensions: int | None, analyzer: str) -> None:
     """Create those that are missing, and wait for all. Without `dimensions`, no vector index is created."""
     if "schema" not in db.policy.allow:
-        raise ValueError('create_indexes needs a database whose policy has allow={"schema"}')
+        raise UsageError('create_indexes needs a database whose policy has allow={"schema"}')
     options_of = {"RANGE": "", "FULLTEXT": _options(f"`fulltext.analyzer`: {quote_string(analyzer)}")}
     if dimensions is not None:
         size = f"`vector.dimensions`: {whole('dimensions', dimensions, 1)}"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field, StringConstraints
 
+from cypherguard.errors import UsageError
 from cypherguard.policy.scope import Tenant, checked_tenant
 from cypherguard.tools.arguments import arguments_model, one_of, optional, required
 from cypherguard.tools.core import Tool
@@ -58,11 +59,11 @@ class RetrievalToolset:
         max_calls: int = 12,
     ) -> None:
         if (graph_id is None) != (graph.graph_id is None):
-            raise ValueError("give a graph_id, or ContextGraph(graph_id=None) for a database that holds one graph")
+            raise UsageError("give a graph_id, or ContextGraph(graph_id=None) for a database that holds one graph")
         if type(max_calls) is not int or max_calls < 1:
-            raise ValueError(f"max_calls must be a positive whole number, not {max_calls!r}")
+            raise UsageError(f"max_calls must be a positive whole number, not {max_calls!r}")
         if taken := set(graph.metadata) & set(_SEARCH_ARGUMENTS):
-            raise ValueError(f"the metadata key {min(taken)!r} is also an argument of search_context")
+            raise UsageError(f"the metadata key {min(taken)!r} is also an argument of search_context")
         db = db if tenant is None else db.for_tenant(tenant)
         db.require_tenant()
         security = {key: checked_tenant(value) for key, value in (security_filters or {}).items()}
@@ -148,7 +149,7 @@ class RetrievalToolset:
 
     def _adopted(self, tool: Tool) -> _Definition:
         if tool.writes:
-            raise ValueError(f"{tool.name} can write, and a retrieval toolset only reads")
+            raise UsageError(f"{tool.name} can write, and a retrieval toolset only reads")
 
         def work(args: Any, handles: Handles) -> Listing | Mapping[str, Any]:
             outcome = tool.outcome(args, self._reader.db)

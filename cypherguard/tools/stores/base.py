@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, TypeAdapter, ValidationError
 
+from cypherguard.errors import UsageError
 from cypherguard.tools.arguments import Text, arguments_model, explained, optional, required, validated
 from cypherguard.tools.errors import StoreError, ToolError
 from cypherguard.tools.filters import TEXT_OPERATORS, Filter, filter_list
@@ -27,7 +28,7 @@ FIELDS = {"chunks": ("id", "document_id", "index", "text"), "documents": ("id", 
 def _at_most(size: int) -> AfterValidator:
     def check(text: str) -> str:
         if "\0" in text or len(text.encode()) > size:
-            raise ValueError(f"must be at most {size:,} bytes of UTF-8, with no NUL character")
+            raise UsageError(f"must be at most {size:,} bytes of UTF-8, with no NUL character")
         return text
 
     return AfterValidator(check)

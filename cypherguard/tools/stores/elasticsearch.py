@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from cypherguard.errors import UsageError
 from cypherguard.tools.errors import StoreError
 from cypherguard.tools.extras import needs_extra
 from cypherguard.tools.filters import Filter
@@ -25,7 +26,7 @@ class ElasticsearchRelationalStore(RelationalStore):
             from elasticsearch import Elasticsearch
         # A comma or a star would address other people's indexes.
         if not prefix.replace("-", "").replace("_", "").isalnum() or prefix != prefix.lower():
-            raise ValueError(f"prefix takes lower-case letters, digits, - and _, not {prefix!r}")
+            raise UsageError(f"prefix takes lower-case letters, digits, - and _, not {prefix!r}")
         self._indexes = {table: f"{prefix}-{table}" for table in FIELDS}
         self._client = Elasticsearch(url, **{"request_timeout": 30, **options})
         try:

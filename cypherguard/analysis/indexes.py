@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from cypherguard.analysis.entities import elements_in
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import walk
 
@@ -23,6 +24,10 @@ class IndexUse(NamedTuple):
     site: n.Node
 
     @property
+    def kind(self) -> str:
+        return self.syntax.kind if isinstance(self.syntax, n.Search) else self.syntax.name[2].upper()
+
+    @property
     def on_nodes(self) -> bool:
         if isinstance(self.site, n.ProcedureCall):
             return hit_column(self.site) == "node"
@@ -39,14 +44,15 @@ def hit_variable(call: n.ProcedureCall) -> n.Variable | None:
     return next((item.alias or n.Variable(item.column) for item in items if item.column == hit_column(call)), None)
 
 
+def index_use(node: n.Node) -> IndexUse | None:
+    if isinstance(node, n.ProcedureCall) and hit_column(node):
+        return IndexUse(node, node.arguments[0] if node.arguments else None, node)
+    if not (isinstance(node, n.Match) and (search := node.search)):
+        return None
+    elements = (element for pattern in node.patterns for element in elements_in(pattern))
+    site: n.Node = next((element for element in elements if element.variable == search.variable), node)
+    return IndexUse(search, n.StringLiteral(search.index) if isinstance(search.index, str) else search.index, site)
+
+
 def index_uses(tree: n.Node) -> list[IndexUse]:
-    uses = []
-    for node in walk(tree):
-        if isinstance(node, n.ProcedureCall) and hit_column(node):
-            uses.append(IndexUse(node, node.arguments[0] if node.arguments else None, node))
-        elif isinstance(node, n.Match) and (search := node.search):
-            parts = (part for pattern in node.patterns for part in walk(pattern, skip=n.Expression))
-            site = next((part for part in parts if getattr(part, "variable", None) == search.variable), node)
-            name = n.StringLiteral(search.index) if isinstance(search.index, str) else search.index
-            uses.append(IndexUse(search, name, site))
-    return uses
+    return [use for node in walk(tree) if (use := index_use(node))]

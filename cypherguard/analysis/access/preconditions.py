@@ -14,7 +14,11 @@ from cypherguard.policy import Policy
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import walk
 
-_SEARCHES = (n.SubqueryExpression, n.PatternExpression, n.PatternComprehension)  # their own conditions get shields
+_SEARCHES = (
+    n.SubqueryExpression,
+    n.PatternExpression,
+    n.PatternComprehension,
+)  # their own conditions get preconditions
 _LOOPS = (n.ListComprehension, n.ListPredicate, n.Reduce)
 _TESTS = (n.Comparison, n.Predicate, n.IsNull, n.IsTyped, n.HasLabels)
 _VALUES = (n.Variable, n.Parameter, n.IntegerLiteral, n.FloatLiteral, n.StringLiteral, n.BooleanLiteral, n.NullLiteral)
@@ -31,22 +35,20 @@ def within_bounds(element: n.Variable, is_node: bool, policy: Policy) -> n.Expre
     return (test := c.conjoined(tests)) and n.Logical("OR", (n.IsNull(element), test))
 
 
-def is_shield(condition: n.Expression, policy: Policy) -> bool:
+def is_precondition(condition: n.Expression, policy: Policy) -> bool:
     match condition:
         case n.Logical("OR", (n.IsNull(n.Variable() as element), _)):
             return any(condition == within_bounds(element, is_node, policy) for is_node in (True, False))
     return False
 
 
-class Shields(dict[int, n.Expression]):
+class Preconditions(dict[int, n.Expression]):
     """By the id of an expression, what must hold before it is evaluated."""
 
-    def __init__(self, tree: n.Node, facts: Facts, policy: Policy) -> None:
+    def __init__(self, facts: Facts, policy: Policy) -> None:
         self._facts, self._policy = facts, policy
-        for node in walk(tree):
-            if isinstance(node, n.With) and (
-                node.distinct or node.group_by or facts.aggregating & {*map(id, node.items)}
-            ):
+        for node in walk(facts.tree):
+            if isinstance(node, n.With) and (node.distinct or id(node) in facts.aggregating):
                 continue  # its rows are complete by then, and its WHERE may repeat a grouping key
             if isinstance(node, n.Filter):
                 self._condition(node.condition)
@@ -67,13 +69,13 @@ class Shields(dict[int, n.Expression]):
                 self._value(part.left)
                 self._value(part.right)
             elif _can_fail(part) or isinstance(part, n.Property):
-                self._shield(part)
+                self._precede(part)
 
     def _value(self, value: n.Expression) -> None:
         if _can_fail(value):
-            self._shield(value)
+            self._precede(value)
 
-    def _shield(self, expression: n.Expression) -> None:
+    def _precede(self, expression: n.Expression) -> None:
         parts = walk(expression, skip=_SEARCHES)
         own = {loop.variable for loop in parts if isinstance(loop, _LOOPS)}
         own |= {loop.accumulator for loop in parts if isinstance(loop, n.Reduce)}
