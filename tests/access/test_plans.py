@@ -2,7 +2,7 @@
 
 import pytest
 
-from cypherguard import Neo4jDatabase, Policy
+from cypherguard import Neo4jDatabase, Policy, scoped
 from cypherguard.policy import Scope
 
 # 20 tenants of 200 people. Each knows ten others of the same tenant, and all of t1 know person 1.
@@ -47,7 +47,9 @@ def database(server, shared=(), **fields):
     ],
 )
 def test_a_scoped_lookup_uses_the_index_on_the_scope_property(tenants, query, index, shared, hidden):
-    plan = database(tenants, shared, hidden_labels=hidden).assess(query, tenant="t5").plan
+    # A scoped database withholds the details of a plan, so the rewritten text is planned without the scope.
+    text = scoped(query, Policy(scope=Scope("tenant", shared), hidden_labels=hidden))
+    plan = Neo4jDatabase(driver=tenants.driver).assess(text, {Scope.parameter: "t5"}).plan
     assert [each for each in plan.walk() if "IndexSeek" in each.operator and index in each.details], str(plan)
 
 

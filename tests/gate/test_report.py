@@ -33,7 +33,7 @@ def test_feedback():
     assert validate("RETURN 1").feedback() == ""
     assert validate("MATCH (m:Movie)\nWHERE m.released = '1999' RETURN m.titel", schema=MOVIES).feedback() == (
         "The query was refused:\n"
-        "- Line 2, column 27: Any number of rows can come back from here. Add LIMIT 100 or less.\n"
+        "- Line 2, column 27: This RETURN has no LIMIT. Add LIMIT 100 or less.\n"
         "- Line 2, column 36: Movie has no property `titel`. Did you mean `title`?\n"
         "- Warning, line 2, column 7: INTEGER and STRING values are never equal, and have no order. "
         "Give both the same type."
