@@ -15,8 +15,11 @@ def add_config_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--preset", choices=list(PRESETS), help="a preset to lay over the config's policy")
 
 
-def resolver(args: argparse.Namespace) -> Resolver:
-    """`resolver(args).settings(file)` has the `.schema` and `.policy` for a file, or for none."""
+def resolver(args: argparse.Namespace, under: Section | None = None) -> Resolver:
+    """`resolver(args).settings(file)` has the `.schema` and `.policy` for a file, or for none.
+
+    `under` is laid over the config, and the flags over that.
+    """
     select, ignore = getattr(args, "select", None), getattr(args, "ignore", None)
     section = Section(
         PRESETS.get(args.preset, {}),
@@ -25,4 +28,4 @@ def resolver(args: argparse.Namespace) -> Resolver:
         frozenset(ignore or ()),
         baseline=getattr(args, "baseline", None),
     )
-    return Resolver(args.config, section)
+    return Resolver(args.config, under.overlaid(section) if under else section)

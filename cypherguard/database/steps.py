@@ -6,14 +6,17 @@ at its `yield`. Every client runs the same generators, and differs only in how i
 
 from __future__ import annotations
 
-from collections.abc import Collection, Generator, Mapping
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypeVar
+from collections.abc import Collection, Generator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 
 if TYPE_CHECKING:
-    from neo4j import Record, ResultSummary
+    from neo4j import Record, SummaryCounters
     from neo4j.graph import Graph
 
 T = TypeVar("T")
+
+# Checking a longer query can take tens of milliseconds. For a shorter one, a thread would cost more than it saves.
+LONGEST_ON_EVENT_LOOP = 500
 
 # A "write" is committed once its result is known to fit. A "batched" write commits by itself as it goes, and a
 # "dry-run" is a write that is always rolled back.
@@ -26,6 +29,7 @@ class Target(NamedTuple):
     database: str | None = None
     login: int | None = None  # a hash of the credentials, if they are not the driver's own
     impersonated_user: str | None = None
+    user: str | None = None  # for the log, where it is known
 
 
 class Cap(NamedTuple):
@@ -39,23 +43,49 @@ class Cap(NamedTuple):
 class Request(NamedTuple):
     text: str
     parameters: Mapping[str, Any]
-    timeout: float
+    timeout: float | None  # None leaves it to the caller and the server
     access: Access = "read"
     cap: Cap | None = None
     hidden: Mapping[str, Collection[str]] = {}  # properties to take out of whole nodes and relationships
     # The caller's query runs in the caller's transaction, if there is one. Ours, such as EXPLAIN, never do.
-    origin: Literal["cypherguard", "caller", "trusted"] = "cypherguard"
+    origin: Literal["cypherguard", "caller", "trusted", "observed"] = "cypherguard"
+
+
+class Summary(Protocol):
+    """As much of the driver's `ResultSummary` as every transport has."""
+
+    query: Any
+    parameters: Any
+    query_type: Any
+    plan: Any
+    profile: Any
+    metadata: dict[str, Any]
+
+    @property
+    def counters(self) -> SummaryCounters: ...
 
 
 class Reply(NamedTuple):
-    """`rows` are the `records` as JSON values. A truncated result has no `graph`."""
+    """`rows` are JSON values, and `size` is what counts against a cap on bytes.
+
+    Only a driver gives `records`, and a `graph` unless the result is truncated.
+    """
 
     columns: tuple[str, ...]
-    rows: list[dict[str, Any]]
+    rows: Sequence[dict[str, Any]]
     records: list[Record]
     graph: Graph | None
-    summary: ResultSummary
+    summary: Summary
     truncated: bool
+    size: int = 0
 
 
 Steps: TypeAlias = Generator[Request, Reply, T]
+
+
+def resumed(steps: Steps[Any], outcome: Any) -> tuple[bool, Any]:
+    """Whether `steps` have finished, and their result or else their next request."""
+    try:
+        return False, steps.throw(outcome) if isinstance(outcome, BaseException) else steps.send(outcome)
+    except StopIteration as done:
+        return True, done.value

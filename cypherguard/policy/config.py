@@ -59,6 +59,18 @@ class Section(NamedTuple):
         )
 
 
+class ProxyUser(NamedTuple):
+    """What `cypherguard proxy` applies to one database user. `section` is laid over the top level."""
+
+    section: Section = Section()
+    mode: Literal["enforce", "observe"] = "enforce"
+    known_queries: Path | None = None
+    tenant: str | int | None = None
+
+
+EVERYONE_ELSE = "*"
+
+
 class Config:
     """A checked config file. Its paths and patterns start from the folder that holds it."""
 
@@ -73,6 +85,9 @@ class Config:
             (self._matcher(f"overrides[{i}].paths", override["paths"]), self._section(f"overrides[{i}].", override))
             for i, override in enumerate(data.get("overrides", ()))
         ]
+        proxy = data.get("proxy", {})
+        users = proxy.get("users", {EVERYONE_ELSE: {}})
+        self.proxy_users = {name: self._proxy_user(name, proxy | user) for name, user in users.items()}
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Config:
@@ -188,6 +203,10 @@ class Config:
             raise self._error(key, f"{path!r} is no subclass of cypherguard.Rule that has a name")
         return rule
 
+    def _proxy_user(self, name: str, data: dict[str, Any]) -> ProxyUser:
+        section, known = self._section(f"proxy.users.{name}.", data), data.get("known_queries")
+        return ProxyUser(section, data.get("mode", "enforce"), self.root / known if known else None, data.get("tenant"))
+
     def _matcher(self, key: str, patterns: Sequence[str]) -> Callable[[str], bool]:
         if not patterns:
             return lambda _: False
@@ -264,8 +283,13 @@ def _models() -> dict[str, Any]:
     }
     override = model("override", paths=list[str], **shared)
     overrides = list[override]  # type: ignore[valid-type]
-    top = model("config", format_version=Literal[1], exclude=list[str], baseline=str, overrides=overrides, **shared)
-    return {"": top, "overrides": override, "policy": policy, "scope": scope}
+    serving = {"mode": Literal["enforce", "observe"], "known_queries": str | Literal[False]}
+    user = model("user", tenant=Any, **serving, **{key: shared[key] for key in ("schema_file", "preset", "policy")})
+    proxy = model("proxy", users=dict[str, user], **serving)  # type: ignore[valid-type]
+    top = model(
+        "config", format_version=Literal[1], exclude=list[str], baseline=str, overrides=overrides, proxy=proxy, **shared
+    )
+    return {"": top, "overrides": override, "policy": policy, "scope": scope, "proxy": proxy, "users": user}
 
 
 def _toml_type(hint: Any) -> Any:
@@ -287,9 +311,12 @@ def _explained(error: Mapping[str, Any]) -> tuple[str, str]:
     problem = f"{error['msg'].replace('Input should be', 'expected')}, not {error['input']!r}"
     if kind == "extra_forbidden":
         table = next((step for step in reversed(place[:-1]) if isinstance(step, str)), "")
+        table = "users" if place[:2] == ["proxy", "users"] and len(place) == 4 else table
         problem = _unknown_key(place[-1].replace("-", "_"), table)
     elif place[-2:-1] == ["schema"]:
         place, problem = place[:-1], f"expected the path of a schema file, or false, not {error['input']!r}"
+    elif place[-2:-1] == ["known_queries"]:
+        place, problem = place[:-1], f"expected the path of a script, or false, not {error['input']!r}"
     elif kind == "missing":
         problem = "this key is required"
     elif kind in ("model_type", "dict_type"):

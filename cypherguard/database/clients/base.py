@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import neo4j
 
 from cypherguard.database.forking import ProcessDriver
+from cypherguard.database.known.matching import KnownChoice, KnownQueries
+from cypherguard.database.log.attempt import Mode
 from cypherguard.database.pipeline.decisions import LogChoice, Parameters, Pipeline, SchemaChoice
 from cypherguard.database.plan.tree import PlanCost
 from cypherguard.database.results import Assessment, QueryResult
@@ -34,6 +36,7 @@ class BaseDatabase:
 
     _drivers: ClassVar[Any]
     _driver_class: ClassVar[Any]
+    request_id: str | None = None
 
     def __init__(
         self,
@@ -50,12 +53,15 @@ class BaseDatabase:
         plan_ttl: float = 60,
         schema_ttl: float = 300,
         schema_timeout: float = 120,
+        mode: Mode = "enforce",
+        known_queries: KnownChoice = None,
     ) -> None:
         """Give `uri` and the credentials, or a `driver` that you keep and close. Nothing connects until it must."""
         if (uri is None) == (driver is None) or (driver is not None and (user or password)):
             raise UsageError("Give either uri, user and password, or driver=, but not both.")
         self.pipeline = Pipeline.create(schema, policy, log, plan_ttl, schema_ttl, schema_timeout, rules=rules)
-        self.target = Target(database)
+        self.pipeline = replace(self.pipeline, mode=mode, known_queries=KnownQueries.of(known_queries))
+        self.target = Target(database, user=user)
         self._owns_driver = driver is None
         if driver is None:
             connect = partial(self._connect, uri, user, password)
@@ -92,6 +98,12 @@ class BaseDatabase:
         """A view that runs every query for this tenant, and cannot be bound to another."""
         return self.with_pipeline(self.pipeline.for_tenant(checked_tenant(tenant)))
 
+    def for_request(self, request_id: str) -> Self:
+        """A view whose queries carry this id in the log and in traces."""
+        view = self.with_pipeline(self.pipeline)
+        view.request_id = str(request_id)
+        return view
+
     def scoped_to(self, scope: Scope, value: Tenant) -> Self:
         """A view that sees only the nodes in this scope, on top of the policy's own scope."""
         return self.with_pipeline(replace(self.pipeline, tenancy=self.pipeline.tenancy.pinned(scope, value)))
@@ -116,9 +128,8 @@ class BaseDatabase:
         pipeline = self.pipeline.for_tenant(tenant)
         if isinstance(cypher, SchemaText):
             return QueryResult("", ("schema",), [{"schema": str(cypher)}])
-        assessment, reply = yield from pipeline.run(self.target, cypher, params, truncate)
-        assert assessment
-        return QueryResult(assessment.report.query, reply.columns, reply.rows, reply.truncated, assessment.work)
+        assessment, reply = yield from pipeline.run(self.target, cypher, params, truncate, self.request_id)
+        return QueryResult(assessment.report.query, reply.columns, list(reply.rows), reply.truncated, assessment.work)
 
     def _plan_cost(self, assessment: Assessment, *, within_budget: bool) -> PlanCost:
         if assessment.plan is None or (within_budget and any(each.rule == "plan" for each in assessment.report.errors)):

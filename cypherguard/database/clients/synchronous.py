@@ -22,6 +22,8 @@ class Neo4jDatabase(BaseDatabase):
     """Runs only the queries that pass the gate, and bounds their time and their results. Safe to share among threads.
 
     `schema=None` skips the schema rule, and `schema="live"` checks against the database's own.
+    With `mode="observe"` every query runs, and the log says which would have been refused. `known_queries` is the
+    path of a script of reviewed queries, or their texts: a query of one of those shapes runs whatever the rules say.
     """
 
     _drivers, _driver_class = neo4j.GraphDatabase, neo4j.Driver

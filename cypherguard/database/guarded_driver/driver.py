@@ -14,6 +14,7 @@ from typing import Any
 import neo4j
 
 from cypherguard.database.forking import ProcessDriver
+from cypherguard.database.guarded_driver.observing import ObservingRunner
 from cypherguard.database.guarded_driver.session import Query, SessionRunner
 from cypherguard.database.pipeline.decisions import Pipeline
 from cypherguard.database.transport.calls import Calls, leave, within
@@ -47,7 +48,7 @@ class _Driver(_Wrapper):
         return asyncio.sleep(0) if isinstance(self, neo4j.AsyncDriver) else None
 
     def session(self, **config: Any) -> Any:
-        runner = SessionRunner(self._inner, self._pipeline, config)
+        runner = self._runner(config)
         return GuardedAsyncSession(runner) if runner.is_async else GuardedSession(runner)
 
     def execute_query(
@@ -67,9 +68,13 @@ class _Driver(_Wrapper):
         writer = neo4j.RoutingControl(routing_) == neo4j.RoutingControl.WRITE
         manager = self.execute_query_bookmark_manager if bookmark_manager_ is ... else bookmark_manager_
         config = {"database": database_, "impersonated_user": impersonated_user_, "auth": auth_}
-        runner = SessionRunner(self._inner, self._pipeline, config | {"bookmark_manager": manager})
+        runner = self._runner(config | {"bookmark_manager": manager})
         calls = runner.execute_query(query_, {**(parameters_ or {}), **kwargs}, writer, result_transformer_)
         return runner.complete(within(runner.inner, calls))
+
+    def _runner(self, config: dict[str, Any]) -> SessionRunner:
+        runner = ObservingRunner if self._pipeline.mode == "observe" else SessionRunner
+        return runner(self._inner, self._pipeline, config)
 
     encrypted = _forwarded("encrypted")
     execute_query_bookmark_manager = _forwarded("execute_query_bookmark_manager")

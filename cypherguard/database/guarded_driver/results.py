@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterator
-from typing import Any
+from typing import Any, cast
 
 import neo4j
 from neo4j.exceptions import ResultConsumedError, ResultNotSingleError
@@ -34,7 +34,7 @@ class BufferedResult(neo4j.Result):
 
     def consume(self) -> neo4j.ResultSummary:
         self._spent = True
-        return self._reply.summary
+        return cast(neo4j.ResultSummary, self._reply.summary)
 
     def closed(self) -> bool:
         return self._spent

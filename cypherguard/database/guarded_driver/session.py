@@ -9,6 +9,7 @@ from typing import Any
 import neo4j
 
 from cypherguard.database.guarded_driver.results import AsyncBufferedResult, BufferedResult, transformed
+from cypherguard.database.log.attempt import request_id_in
 from cypherguard.database.pipeline.decisions import Pipeline
 from cypherguard.database.steps import Cap, Reply, Request, T, Target
 from cypherguard.database.transport.calls import Calls, complete, complete_async, leave
@@ -31,7 +32,9 @@ class SessionRunner:
         # Planning has a session of its own, since an error would end the caller's transaction.
         planning = {key: config[key] for key in _SHARED_WITH_PLANNING if key in config}
         self._transport = Transport(driver, planning, pipeline.has_access_rules)
-        enforced: dict[str, Any] = {"fetch_size": fetch_size(Cap(policy.max_rows, policy.max_bytes))}
+        enforced: dict[str, Any] = {}
+        if pipeline.mode == "enforce":
+            enforced["fetch_size"] = fetch_size(Cap(policy.max_rows, policy.max_bytes))
         if not pipeline.may_write:
             enforced["default_access_mode"] = neo4j.READ_ACCESS
         if pipeline.has_access_rules:  # a notification quotes the rewritten query
@@ -50,10 +53,10 @@ class SessionRunner:
             timed = neo4j.Query(request.text, *self._settings_of(query))
             return (yield from read((yield self.inner.run(timed, dict(request.parameters))), request))
 
-        return self._result((yield from self._through_pipeline(query, parameters, run_callers)))
+        return self._result((yield from self._through_pipeline(query, parameters, query, run_callers)))
 
     def run_in(self, transaction: Transaction, query: Query, parameters: Mapping[str, Any]) -> Calls[Any]:
-        return self._result((yield from self._through_pipeline(query, parameters, transaction.run)))
+        return self._result((yield from self._through_pipeline(query, parameters, transaction, transaction.run)))
 
     def execute_query(self, query: Query, parameters: Mapping[str, Any], writer: bool, transformer: Any) -> Calls[Any]:
         value = None
@@ -68,7 +71,7 @@ class SessionRunner:
 
             return self._managed(work, writer and request.access != "read", like=query)
 
-        yield from self._through_pipeline(query, parameters, run_callers)
+        yield from self._through_pipeline(query, parameters, query, run_callers)
         return value
 
     def execute(self, work: Callable[[Transaction], Calls[T]], writer: bool, like: object) -> Calls[T]:
@@ -79,7 +82,7 @@ class SessionRunner:
             return (yield from self._managed(work, True, like))
 
     def begin(self, metadata: dict[str, Any] | None, timeout: float | None) -> Calls[Transaction]:
-        return Transaction((yield self.inner.begin_transaction(metadata, self._timeout(timeout))))
+        return Transaction((yield self.inner.begin_transaction(metadata, self._pipeline.timeout(timeout))), metadata)
 
     def commit(self, transaction: Transaction) -> Calls[None]:
         with self._errors():
@@ -91,20 +94,25 @@ class SessionRunner:
             yield from self.commit(transaction)
         yield leave(transaction.inner, *exception)
 
-    def _through_pipeline(self, query: Query, parameters: Mapping[str, Any], run_callers: Send) -> Calls[Reply]:
-        def send(request: Request) -> Calls[Reply]:
+    def _through_pipeline(
+        self, query: Query, parameters: Mapping[str, Any], source: object, run_callers: Send
+    ) -> Calls[Any]:
+        """`source` has the metadata of the transaction."""
+
+        def send(request: Request) -> Calls[Reply | None]:
             with self._errors(request):
                 return (yield from run_callers(request))
 
         text = query.text if isinstance(query, neo4j.Query) else query
-        steps = self._pipeline.run(self._target, text, parameters)
-        with as_driver_errors(self._pipeline.policy.timeout, withhold=False):
+        request_id = request_id_in(getattr(source, "metadata", None))
+        steps = self._pipeline.run(self._target, text, parameters, request_id=request_id)
+        with self._errors(withhold=False):
             _, reply = yield from self._transport.answer(steps, text, send)
         return reply
 
     def _managed(self, work: Callable[[Transaction], Calls[T]], writer: bool, like: object) -> Calls[T]:
         def attempt(inner: Any) -> Calls[T]:
-            value = yield from work(transaction := Transaction(inner))
+            value = yield from work(transaction := Transaction(inner, getattr(like, "metadata", None)))
             transaction.decision.commits()  # the driver commits unless this raises
             return value
 
@@ -114,20 +122,17 @@ class SessionRunner:
     def _result(self, reply: Reply) -> BufferedResult | AsyncBufferedResult:
         return AsyncBufferedResult(BufferedResult(reply)) if self.is_async else BufferedResult(reply)
 
-    def _errors(self, request: Request | None = None) -> AbstractContextManager[None]:
-        trusted = request is not None and request.origin == "trusted"
-        return as_driver_errors(self._pipeline.policy.timeout, self._pipeline.has_access_rules and not trusted)
+    def _errors(self, request: Request | None = None, withhold: bool = True) -> AbstractContextManager[None]:
+        return as_driver_errors(self._pipeline.policy.timeout, withhold and self._pipeline.withholds(request))
 
-    def _settings_of(self, source: object) -> tuple[Any, float]:
+    def _settings_of(self, source: object) -> tuple[Any, float | None]:
         """The metadata and the timeout of a `neo4j.Query` or a transaction function."""
-        return getattr(source, "metadata", None), self._timeout(getattr(source, "timeout", None))
-
-    def _timeout(self, asked: float | None) -> float:
-        """The caller may shorten the policy's timeout. To the driver, 0 means none at all."""
-        return min(asked or self._pipeline.policy.timeout, self._pipeline.policy.timeout)
+        return getattr(source, "metadata", None), self._pipeline.timeout(getattr(source, "timeout", None))
 
 
 def _target(config: Mapping[str, Any]) -> Target:
     auth = config.get("auth")
     login = None if auth is None else hash(repr(vars(auth) if isinstance(auth, neo4j.Auth) else auth))
-    return Target(config.get("database"), login, config.get("impersonated_user"))
+    user = auth[0] if isinstance(auth, tuple) else getattr(auth, "principal", None)
+    other = config.get("impersonated_user")
+    return Target(config.get("database"), login, other, other or user)

@@ -5,13 +5,13 @@ from __future__ import annotations
 import heapq
 import json
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat, ValidationError
 
-from cypherguard.database.log.writer import FORMAT_VERSION
+from cypherguard.database.log.writer import FORMAT_VERSION, WITHHELD
 from cypherguard.errors import UsageError
 
 
@@ -29,6 +29,23 @@ class Entry(BaseModel):
     rows: int | None = None
     milliseconds: NonNegativeFloat = 0
     error: str | None = None
+    user: str | None = None
+    mode: str = "enforce"
+    names: dict[str, list[str]] = {}
+    parameter_names: list[str] = []
+    parameters: dict[str, Any] | None = None
+    truncate: bool = False
+    over_cap: bool = False
+    gate_error: str | None = None
+
+    @property
+    def is_withheld(self) -> bool:
+        return self.query == WITHHELD
+
+    @property
+    def is_over_cap(self) -> bool:
+        """Whether the result was too large, or in observe mode would have been."""
+        return self.over_cap or self.error == "ResultTooLarge"
 
 
 class LogReader:
@@ -64,20 +81,28 @@ class LogReader:
 def summary(entries: Iterable[Entry]) -> dict[str, Any]:
     verdicts, codes, errors = Counter[str](), Counter[str](), Counter[str]()
     times, works = Counter[float](), Counter[float]()
+    modes, names = Counter[str](), defaultdict[str, Counter[str]](Counter)
     period: list[str] = []
     for entry in entries:
         period = [min([entry.time, *period]), max([entry.time, *period])]
         verdicts[entry.verdict] += 1
         codes.update(entry.codes)
+        modes[entry.mode] += 1
+        for code, behind in entry.names.items():
+            names[code].update(behind)
         errors.update([entry.error] if entry.error else [])
+        errors.update([f"{entry.gate_error} in the gate"] if entry.gate_error else [])
+        errors.update(["ResultTooLarge if enforced"] if entry.over_cap else [])
         times[float(f"{entry.milliseconds:.3g}")] += 1
         works.update([] if entry.work is None else [float(f"{entry.work:.3g}")])
     return {
         "queries": verdicts.total(),
         "first": period[0] if period else None,
         "last": period[1] if period else None,
+        "modes": dict(modes.most_common()),
         "verdicts": dict(verdicts.most_common()),
         "codes": dict(codes.most_common()),
+        "names": {code: dict(counts.most_common()) for code, counts in names.items()},
         "errors": dict(errors.most_common()),
         "milliseconds": spread(times),
         "work": spread(works),

@@ -5,38 +5,27 @@ from __future__ import annotations
 import json
 import logging
 import os
-import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Any
 
+from cypherguard.analysis import catalog
 from cypherguard.database.forking import fork_safe_lock
+from cypherguard.database.known.shapes import fingerprint, trees_of
+from cypherguard.database.log.names import names_by_code
+from cypherguard.syntax import nodes as n
+from cypherguard.syntax import walk
 
 if TYPE_CHECKING:
-    from cypherguard.database.results import Assessment
+    from cypherguard.database.log.attempt import Attempt
 
 FORMAT_VERSION = 1
+WITHHELD = "// withheld: the text may hold a password"
 
 _log = logging.getLogger("cypherguard")
 _lock = fork_safe_lock()
 
 # The last finds a keyword that is written with a Unicode escape.
 _SIGNS_OF_PASSWORD = ("password", "create user", "replace user", "alter user", "current user set", "\\u")
-
-
-@dataclass
-class Attempt:
-    """What is known so far about one query on its way through the gate."""
-
-    query: str
-    parameters: Mapping[str, Any]
-    database: str | None
-    assessment: Assessment | None = None
-    rows: int | None = None
-    truncated: bool = False
-    trusted: bool = False
 
 
 class QueryLog:
@@ -47,29 +36,38 @@ class QueryLog:
         self._with_values = parameters
         self._write(b"")  # a bad path fails now, not at the first query
 
-    def append(self, attempt: Attempt, seconds: float, error: BaseException | None) -> None:
+    def append(self, attempt: Attempt) -> None:
         """Called by the pipeline, once for each query."""
-        assessment = attempt.assessment
+        assessment, error = attempt.assessment, attempt.error
         findings = assessment.report.diagnostics if assessment else ()
         plan = assessment.plan if assessment else None
         secret = _may_hold_password(attempt)
-        refused = assessment and not assessment.report.ok
+        refused = attempt.verdict == "refused" and attempt.mode == "enforce"
         entry: dict[str, Any] = {
             "version": FORMAT_VERSION,
             "time": datetime.now(timezone.utc).isoformat(timespec="milliseconds"),
-            "database": attempt.database,
-            "verdict": "refused" if refused else "failed" if error else "trusted" if attempt.trusted else "ran",
-            "query": "// withheld: the text may hold a password" if secret else attempt.query,
+            "database": attempt.target.database,
+            "user": attempt.target.user,
+            "tenant": attempt.tenant,
+            "request_id": attempt.request_id,
+            "mode": attempt.mode,
+            "verdict": attempt.verdict,
+            "query": WITHHELD if secret else attempt.query,
+            "fingerprint": None if secret else fingerprint(attempt.query),
             "parameter_names": sorted(map(str, attempt.parameters)),
             "codes": list(dict.fromkeys(finding.code for finding in findings)),
+            "names": names_by_code(assessment.report) if assessment and not secret else {},
             "estimated_rows": round(plan.cost.estimated_rows) if plan else None,
             "work": round(assessment.work) if assessment and assessment.work is not None else None,
             "rows": attempt.rows,
+            "truncate": attempt.truncate,
             "truncated": attempt.truncated,
-            "milliseconds": round(seconds * 1000, 1),
+            "over_cap": attempt.over_cap,
+            "milliseconds": round(attempt.seconds * 1000, 1),
             # Not the message: the server quotes values in it.
             "error": type(error).__name__ if error and not refused else None,
             "error_code": getattr(error, "code", None),
+            "gate_error": attempt.gate_error,
         }
         if self._with_values and not secret:
             from cypherguard.database.transport.values import to_json_value
@@ -79,7 +77,7 @@ class QueryLog:
             except RecursionError:
                 _log.warning("The query log leaves out parameters that are nested too deeply.")
         try:
-            self._write(json.dumps(entry, skipkeys=True).encode() + b"\n")
+            self._write(json.dumps(entry, skipkeys=True, default=str).encode() + b"\n")
         except OSError as failure:  # the query has run by now, and raising would say that it had not
             _log.error("A line of the query log was lost: %s", failure)
 
@@ -95,26 +93,15 @@ class QueryLog:
 
 
 def _may_hold_password(attempt: Attempt) -> bool:
-    """A text that did not parse, or was never parsed, may be an administration command too."""
+    """A text that does not parse may be an administration command too."""
     words = " ".join(attempt.query.casefold().split())
     if not any(sign in words for sign in _SIGNS_OF_PASSWORD):
         return False
-    report = attempt.assessment.report if attempt.assessment else None
-    return report is None or report.tree is None or "admin" in report.effects
-
-
-@contextmanager
-def recorded(log: QueryLog | None, attempt: Attempt) -> Iterator[Attempt]:
-    """Log `attempt` as it stands when the block ends, however it ends."""
-    started, error = time.perf_counter(), None
-    try:
-        yield attempt
-    except BaseException as raised:
-        error = raised
-        raise
-    finally:
-        if log:
-            log.append(attempt, time.perf_counter() - started, error)
+    trees = trees_of(attempt.query)
+    every = [node for tree in trees for node in walk(tree)]
+    calls = (".".join(node.name) for node in every if isinstance(node, n.ProcedureCall))
+    is_command = any(isinstance(node, n.AdminCommand) for node in every)
+    return not trees or is_command or any(catalog.risk_of(name) == "admin" for name in calls)
 
 
 def _private(path: str, flags: int) -> int:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cypherguard.analysis.access.constructs import is_reserved, reserved
 from cypherguard.analysis.access.hidden import HiddenData
 from cypherguard.analysis.indexes import index_uses
 from cypherguard.database.errors import own_query
 from cypherguard.database.plan.tree import Plan
-from cypherguard.database.steps import Request, Steps
+from cypherguard.database.steps import Request, Steps, Summary
 from cypherguard.diagnostics import Diagnostic
 from cypherguard.gate import QueryRejected, Report
 from cypherguard.gate.scoping import IndexExclusion, confined, refused
@@ -19,9 +19,6 @@ from cypherguard.policy import Policy
 from cypherguard.schema import GraphSchema
 from cypherguard.syntax import Source
 from cypherguard.syntax import nodes as n
-
-if TYPE_CHECKING:
-    from neo4j import ResultSummary
 
 _INDEXES = "SHOW INDEXES YIELD name, entityType, labelsOrTypes, properties"
 
@@ -68,7 +65,7 @@ def without_details(plan: Plan) -> Plan:
     return replace(plan, details="", identifiers=(), children=tuple(map(without_details, plan.children)))
 
 
-def hide_rewrite(summary: ResultSummary, query: str, parameters: Mapping[str, Any]) -> None:
+def hide_rewrite(summary: Summary, query: str, parameters: Mapping[str, Any]) -> None:
     """Make `summary` that of the caller's own query, with no plan. The session has notifications switched off."""
     summary.query, summary.parameters, summary.plan, summary.profile = query, dict(parameters), None, None
     summary.metadata.update(query=query, parameters=summary.parameters, plan=None, profile=None)

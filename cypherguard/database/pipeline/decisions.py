@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import math
 import os
+import sys
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NoReturn
 
 from cypherguard.database.inspection.live_schemas import LiveSchemas
-from cypherguard.database.log.writer import Attempt, QueryLog, recorded
+from cypherguard.database.known.matching import KnownQueries, KnownQuery
+from cypherguard.database.log.attempt import Attempt, Mode, recorded
+from cypherguard.database.log.writer import QueryLog
 from cypherguard.database.pipeline.access import (
     hide_rewrite,
     placed_in,
@@ -25,6 +28,7 @@ from cypherguard.database.steps import Access, Cap, Reply, Request, Steps, Targe
 from cypherguard.errors import UsageError
 from cypherguard.gate import Gate, QueryRejected, Report
 from cypherguard.policy import Policy
+from cypherguard.policy.config import PRESETS
 from cypherguard.policy.scope import Tenant
 from cypherguard.rules.base import Rule, checked_rules
 from cypherguard.schema import GraphSchema
@@ -51,12 +55,18 @@ class Pipeline:
     rules: tuple[Rule, ...] = ()
     name_warnings: NameWarnings = field(default_factory=NameWarnings)
     tenancy: Tenancy = field(default_factory=Tenancy)
+    mode: Mode = "enforce"
+    known_queries: KnownQueries | None = None
 
     def __post_init__(self) -> None:
         if not (isinstance(self.schema, GraphSchema) or self.schema in (None, "live")):
             raise UsageError('schema must be a GraphSchema, "live" or None; GraphSchema.load reads a file')
         if not isinstance(self.policy, Policy):
             raise UsageError(f"policy must be a Policy, not {type(self.policy).__name__}")
+        if self.mode not in ("enforce", "observe"):
+            raise UsageError(f'mode must be "enforce" or "observe", not {self.mode!r}')
+        if self.mode == "observe" and self.has_access_rules:
+            raise UsageError("Observe mode runs every query as it is, so it cannot be combined with access rules.")
 
     @classmethod
     def create(
@@ -88,12 +98,34 @@ class Pipeline:
 
     @property
     def may_write(self) -> bool:
-        if self.policy.scope or self.tenancy.pins:
+        """Whether a transaction must be able to write before its queries are known."""
+        by_review = self.known_queries is not None and self.known_queries.may_write and not self._is_scoped
+        return self.mode == "observe" or by_review or self._policy_may_write
+
+    def timeout(self, asked: float | None) -> float | None:
+        """The caller may shorten the policy's timeout. To the server, 0 means none at all."""
+        if self.mode == "observe":
+            return asked
+        return min(asked, self.policy.timeout) if asked and asked > 0 else self.policy.timeout
+
+    def withholds(self, request: Request | None) -> bool:
+        """Whether the server's own words must be kept from the caller."""
+        return self.has_access_rules and not (request and request.origin == "trusted")
+
+    @property
+    def _is_scoped(self) -> bool:
+        return bool(self.policy.scope or self.tenancy.pins)
+
+    @property
+    def _policy_may_write(self) -> bool:
+        if self._is_scoped:
             return False
         return not (self.policy.read_only and _CHANGES.isdisjoint(self.policy.allow))
 
     def with_options(self, schema: SchemaChoice, policy: Policy | None) -> Pipeline:
         other = replace(self, schema=schema or self.schema, policy=policy or self.policy)
+        if other.policy != self.policy:  # the known queries are exceptions to that one policy
+            other = replace(other, known_queries=None)
         # A schema that is given here often comes from load_schema(), which has left the hidden names out.
         if schema is None and isinstance(self.schema, GraphSchema):
             self.name_warnings.compare(other.policy, self.schema)
@@ -111,32 +143,103 @@ class Pipeline:
         return self if tenant is None else replace(self, tenancy=self.tenancy.bound(tenant, self.policy))
 
     def check(self, target: Target, cypher: str, parameters: Parameters | None) -> Report:
+        if self._known(cypher, parameters):
+            return self._known_report(cypher, self.known_schema(target), parameters)
         return _validated(self._gate(self.known_schema(target)), cypher, parameters)
 
     def run(
-        self, target: Target, cypher: str, parameters: Parameters | None, truncate: bool = False
-    ) -> Steps[tuple[Assessment | None, Reply]]:
-        """Judge a query, run it if it passes, and log it either way. A trusted text has no assessment."""
-        with recorded(self.log, attempt := _attempt(target, cypher, parameters)):
-            if cypher in self.trusted:
-                attempt.trusted, policy = True, self.policy
-                access: Access = "batched" if self.may_write else "read"
-                hidden = policy.hidden_properties
-                reply = yield Request(cypher, attempt.parameters, policy.timeout, access, None, hidden, "trusted")
-            else:
-                reply = yield (yield from self._admit(target, attempt, truncate))
-                if self.has_access_rules:
-                    hide_rewrite(reply.summary, cypher, attempt.parameters)
-            attempt.rows, attempt.truncated = len(reply.rows), reply.truncated
-        if attempt.assessment and "schema" in attempt.assessment.report.effects:  # an index changes every plan
+        self,
+        target: Target,
+        cypher: str,
+        parameters: Parameters | None,
+        truncate: bool = False,
+        request_id: str | None = None,
+    ) -> Steps[tuple[Assessment, Reply]]:
+        """Judge a query, run it if it passes or is only observed, and log it either way."""
+        if not isinstance(cypher, str) or not (parameters is None or isinstance(parameters, Mapping)):
+            raise TypeError("a query must be a str, and its parameters a mapping or None")
+        attempt = Attempt(cypher, dict(parameters or {}), target, self.tenancy.tenant, self.mode, request_id, truncate)
+        with recorded(self.log, attempt):
+            reply = yield from (self._observe(attempt) if self.mode == "observe" else self._enforce(attempt))
+        assessment = attempt.assessment or Assessment(Report(cypher, ()))
+        known = attempt.admitted_as == "known" and self._known(cypher, parameters)
+        # An index changes every plan.
+        if not attempt.gate_error and "schema" in (known or assessment.report).effects:
             self.planner.forget()
             self.live_schemas.expire(target)
-        return attempt.assessment, reply
+        return assessment, reply
 
     def refuse(self, target: Target, report: Report) -> NoReturn:
         """Log and raise a refusal that was decided before the query came here."""
-        with recorded(self.log, Attempt(report.query, {}, target.database, Assessment(report))):
+        with recorded(self.log, Attempt(report.query, {}, target, self.tenancy.tenant, assessment=Assessment(report))):
             raise QueryRejected(report)
+
+    def _enforce(self, attempt: Attempt) -> Steps[Reply]:
+        reply = yield (request := (yield from self._request(attempt)))
+        if self.withholds(request):
+            hide_rewrite(reply.summary, attempt.query, attempt.parameters)
+        attempt.rows, attempt.truncated = len(reply.rows), reply.truncated
+        return reply
+
+    def _observe(self, attempt: Attempt) -> Steps[Reply]:
+        cap = None
+        try:
+            cap = (yield from self._request(attempt)).cap
+        except QueryRejected:
+            pass
+        except Exception as error:
+            attempt.gate_error = type(error).__name__
+        asked = Cap(self.policy.max_rows, sys.maxsize, truncate=True) if attempt.truncate else None
+        reply = yield Request(attempt.query, attempt.parameters, None, "batched", asked, origin="observed")
+        if reply:
+            attempt.rows, attempt.truncated = len(reply.rows), reply.truncated
+            attempt.over_cap = bool(cap and not asked and (attempt.rows > cap.rows or reply.size > cap.bytes))
+        return reply
+
+    def _request(self, attempt: Attempt) -> Steps[Request]:
+        """How the query may run. Raises `QueryRejected` if it may not."""
+        policy = self.policy
+        if attempt.query in self.trusted:
+            attempt.admitted_as = "trusted"
+            access: Access = "batched" if self._policy_may_write else "read"
+            hidden = policy.hidden_properties
+            return Request(attempt.query, attempt.parameters, policy.timeout, access, None, hidden, "trusted")
+        if known := self._known(attempt.query, attempt.parameters):
+            attempt.admitted_as = "known"
+            attempt.assessment, text, given = yield from self._reviewed(
+                attempt.target, attempt.query, attempt.parameters
+            )
+            attempt.assessment.report.raise_for_errors()
+            access = "batched" if known.may_write and not self._is_scoped else "read"
+            cap = Cap(policy.max_rows, policy.max_bytes, truncate=True) if attempt.truncate else None
+            return Request(text, given, policy.timeout, access, cap, policy.hidden_properties, "caller")
+        return (yield from self._admit(attempt.target, attempt, attempt.truncate))
+
+    def _known(self, cypher: str, parameters: Parameters | None) -> KnownQuery | None:
+        match = self.known_queries and self.known_queries.match(cypher, parameters)
+        return match.known if match else None
+
+    def _known_report(self, cypher: str, schema: GraphSchema | None, parameters: Parameters | None) -> Report:
+        """Only the access rules can refuse a known query, and they need it to be valid."""
+        if not self.has_access_rules:
+            return Report(cypher, ())
+        policy = self.tenancy.applied(replace(self.policy, **PRESETS["application"]))
+        return _validated(Gate(schema, policy), cypher, parameters)
+
+    def _reviewed(
+        self, target: Target, cypher: str, parameters: Parameters
+    ) -> Steps[tuple[Assessment, str, Parameters]]:
+        """As `_planned`, for a known query."""
+        schema = (yield from self._schema(target)) if self.has_access_rules else None
+        report = self._known_report(cypher, schema, parameters)
+        if not (report.ok and self.has_access_rules):
+            return Assessment(report), cypher, parameters
+        parameters = {**parameters, **self.tenancy.parameters(self.policy)}
+        try:
+            running = yield from rewrite_for_access(report, schema, self.tenancy.applied(self.policy), parameters)
+        except QueryRejected as refusal:
+            return Assessment(refusal.report), cypher, parameters
+        return Assessment(report), running.query, parameters
 
     def _admit(self, target: Target, attempt: Attempt, truncate: bool) -> Steps[Request]:
         """How the query may run. Raises `QueryRejected` if it may not."""
@@ -160,6 +263,8 @@ class Pipeline:
 
     def assess(self, target: Target, cypher: str, parameters: Parameters | None) -> Steps[Assessment]:
         self.tenancy.require(self.policy)
+        if self._known(cypher, parameters):
+            return (yield from self._reviewed(target, cypher, parameters or {}))[0]
         schema = yield from self._schema(target)
         report = _validated(self._gate(schema), cypher, parameters)
         if any(finding.rule in _UNPLANNABLE for finding in report.errors):
@@ -196,15 +301,9 @@ class Pipeline:
         effects = assessment.report.effects
         # Only the server knows that a plug-in procedure writes.
         planned_write = assessment.plan is not None and assessment.plan.query_type != "r"
-        if not self.may_write or (_CHANGES.isdisjoint(effects) and not planned_write):
+        if not self._policy_may_write or (_CHANGES.isdisjoint(effects) and not planned_write):
             return "read"
         return "batched" if "in-transactions" in effects else "write"
-
-
-def _attempt(target: Target, cypher: str, parameters: Parameters | None) -> Attempt:
-    if not isinstance(cypher, str) or not (parameters is None or isinstance(parameters, Mapping)):
-        raise TypeError("a query must be a str, and its parameters a mapping or None")
-    return Attempt(cypher, dict(parameters or {}), target.database)
 
 
 def _validated(gate: Gate, cypher: str, parameters: Parameters | None) -> Report:

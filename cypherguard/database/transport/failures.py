@@ -53,7 +53,7 @@ def as_database_errors(request: Request, withhold: bool) -> Iterator[None]:
 
 
 @contextmanager
-def as_driver_errors(timeout: float, withhold: bool) -> Iterator[None]:
+def as_driver_errors(timeout: float | None, withhold: bool) -> Iterator[None]:
     """The errors of a guarded driver: where possible the driver's own, since those are what libraries catch."""
     try:
         yield
@@ -76,21 +76,27 @@ def was_closed(error: BaseException) -> bool:
     return not isinstance(error.__cause__, TimeoutError | RecursionError)
 
 
-def _may_quote(error: driver.GqlError) -> bool:
+def may_quote(code: str) -> bool:
     """A message can hold the rewritten query, its plan, or a value of a node that was read and then discarded."""
+    return code.rpartition(".")[2] not in _QUOTES_NOTHING
+
+
+def _may_quote(error: driver.GqlError) -> bool:
     if isinstance(error, driver.Neo4jError):
-        return error.code.rpartition(".")[2] not in _QUOTES_NOTHING
+        return may_quote(error.code)
     return isinstance(error, driver.BrokenRecordError)
 
 
 def _misleads(error: driver.GqlError) -> bool:
     """The driver would repeat the query to the same end, or does not name the cause."""
-    return _is_out_of_memory(error) or _is_old_server(error) or isinstance(error.__cause__, RecursionError)
+    if isinstance(error, driver.Neo4jError):
+        return is_out_of_memory(error.code)
+    return _is_old_server(error) or isinstance(error.__cause__, RecursionError)
 
 
-def _is_out_of_memory(error: driver.GqlError) -> bool:
+def is_out_of_memory(code: str) -> bool:
     """The driver retries these as transient, and each try fills the memory pool that all users share."""
-    return isinstance(error, driver.TransientError) and "Memory" in error.code
+    return ".TransientError." in code and "Memory" in code
 
 
 def _is_old_server(error: driver.GqlError) -> bool:
@@ -98,19 +104,30 @@ def _is_old_server(error: driver.GqlError) -> bool:
 
 
 def _translated(
-    error: driver.GqlError, timeout: float, withhold: bool, commits_by_itself: bool = False
+    error: driver.GqlError, timeout: float | None, withhold: bool, commits_by_itself: bool = False
 ) -> DatabaseError:
+    retryable = isinstance(error, driver.Neo4jError | driver.DriverError) and error.is_retryable()
+    retryable = retryable and not (commits_by_itself or _misleads(error))
+    if isinstance(error, driver.Neo4jError):
+        # In driver 5 the status is a preview feature, and reading it warns.
+        status = None if IS_DRIVER_5 else error.gql_status
+        return server_error(error.code, error.message, status, retryable, timeout, withhold)
     if withhold := withhold and _may_quote(error):
         _log.debug("Access rules withhold this error from the caller: %s", error)
-    if isinstance(error, driver.Neo4jError):
-        ours = _from_server(error, timeout, withhold)
-        # In driver 5 the status is a preview feature, and reading it warns.
-        ours.code, ours.gql_status = error.code, None if IS_DRIVER_5 else error.gql_status
-    else:
-        ours = _from_driver(error, withhold, commits_by_itself)
-    if isinstance(error, driver.Neo4jError | driver.DriverError):
-        ours.retryable = error.is_retryable() and not (commits_by_itself or _misleads(error))
+    ours = _from_driver(error, withhold, commits_by_itself)
+    ours.retryable = retryable
     return ours
+
+
+def server_error(
+    code: str, message: str, gql_status: str | None, retryable: bool, timeout: float | None, withhold: bool
+) -> DatabaseError:
+    """Our error for a failure that the server reported."""
+    if withhold := withhold and may_quote(code):
+        _log.debug("Access rules withhold this error from the caller: %s: %s", code, message)
+    error = _from_server(code, message, retryable, timeout, withhold)
+    error.code, error.gql_status, error.retryable = code, gql_status, retryable and not is_out_of_memory(code)
+    return error
 
 
 def _from_driver(error: driver.GqlError, withhold: bool, commits_by_itself: bool) -> DatabaseError:
@@ -132,26 +149,23 @@ def _from_driver(error: driver.GqlError, withhold: bool, commits_by_itself: bool
     return DatabaseError(f"The Neo4j driver failed: {error}")
 
 
-def _from_server(error: driver.Neo4jError, timeout: float, withhold: bool) -> DatabaseError:
-    code = error.code
+def _from_server(code: str, message: str, retryable: bool, timeout: float | None, withhold: bool) -> DatabaseError:
     if code.endswith(_BAD_CREDENTIALS):
-        cause = "wrong user name or password." if code.endswith("Unauthorized") else error.message.partition("\n")[0]
+        cause = "wrong user name or password." if code.endswith("Unauthorized") else message.partition("\n")[0]
         return AuthenticationFailed(f"Neo4j did not accept the credentials: {cause}")
     if code.endswith(_NOT_SERVING):
-        return DatabaseUnavailable(f"The database is unavailable: {error.message}")
+        return DatabaseUnavailable(f"The database is unavailable: {message}")
     # The server's own texts for these two invite a retry, which would end the same way.
     advice = "Make it do less: start from an indexed property, bound its paths and filter early."
     if "TransactionTimedOut" in code:
-        return QueryTimeout(f"The query timed out after {timeout:g} s. {advice}")
-    if _is_out_of_memory(error):
+        return QueryTimeout(f"The query timed out{f' after {timeout:g} s' if timeout else ''}. {advice}")
+    if is_out_of_memory(code):
         return QueryFailed(f"The query ran out of memory on the server. {advice}")
     if not withhold:
-        return QueryFailed(error.message)
+        return QueryFailed(message)
     name = code.rpartition(".")[2]
     if name in ("ArgumentError", "ArithmeticError", "TypeError", "ProcedureCallFailed"):
         advice = "Check the types that its operators and functions are given, and its divisors."
     else:
-        advice = (
-            "It may succeed if it is run again." if error.is_retryable() else "Check its values and any USING hints."
-        )
+        advice = "It may succeed if it is run again." if retryable else "Check its values and any USING hints."
     return QueryFailed(f"The server reported {name}, and access rules withhold the details. {advice}")

@@ -33,20 +33,20 @@ def read(result: Any, request: Request) -> Calls[Reply]:
         if request.hidden:
             redact(record, request.hidden)
         row = dict(zip(record.keys(), map(to_json_value, record), strict=True))
-        size += len(_encode(row).encode()) if cap else 0
+        size += len(_encode(row).encode()) if cap or request.origin == "observed" else 0
         if cap and (len(rows) == cap.rows or size > cap.bytes):
             summary = yield result.consume()  # or the session's next query would first buffer all the rest
             # A first row that does not fit leaves nothing to show, and no rows would read as "none found".
             if not (cap.truncate and rows):
-                raise _too_large(cap, len(rows))
+                raise too_large(cap, len(rows))
             return Reply(tuple(result.keys()), rows, records, None, summary, truncated=True)
         records.append(record)
         rows.append(row)
     graph = yield result.graph()
-    return Reply(tuple(result.keys()), rows, records, graph, (yield result.consume()), truncated=False)
+    return Reply(tuple(result.keys()), rows, records, graph, (yield result.consume()), False, size)
 
 
-def _too_large(cap: Cap, rows: int) -> ResultTooLarge:
+def too_large(cap: Cap, rows: int) -> ResultTooLarge:
     if rows == cap.rows:
         return ResultTooLarge(f"The result has more than {cap.rows:,} rows. Lower the LIMIT, or aggregate.")
     return ResultTooLarge(

@@ -13,16 +13,14 @@ from typing import Any
 
 import neo4j
 
-from cypherguard.database.steps import Reply, Request, Steps, T
+from cypherguard.database.steps import LONGEST_ON_EVENT_LOOP, Reply, Request, Steps, T, resumed
 from cypherguard.database.transport.calls import Calls, within
 from cypherguard.database.transport.failures import CONNECTION_LOST, as_database_errors, was_closed
 from cypherguard.database.transport.reading import fetch_size, read
 from cypherguard.database.transport.transaction import Transaction
 
-Send = Callable[[Request], Calls[Reply]]
-
-# Checking a longer query can take tens of milliseconds. For a shorter one, a thread would cost more than it saves.
-_LONGEST_ON_EVENT_LOOP = 500
+# There is no reply to an observed query whose result goes to the caller unread.
+Send = Callable[[Request], Calls[Reply | None]]
 
 
 @dataclass(frozen=True)
@@ -38,14 +36,14 @@ class Transport:
 
     def answer(self, steps: Steps[T], query: object = None, run_callers: Send | None = None) -> Calls[T]:
         """Take `steps` to their end. `run_callers` runs the caller's `query`, if not in a session of its own."""
-        is_long = isinstance(query, str) and len(query) > _LONGEST_ON_EVENT_LOOP
+        is_long = isinstance(query, str) and len(query) > LONGEST_ON_EVENT_LOOP
         in_thread = is_long and isinstance(self.driver, neo4j.AsyncDriver)
         outcome: Reply | BaseException | None = None
         while True:
             if in_thread:
-                finished, value = yield asyncio.to_thread(_resumed, steps, outcome)
+                finished, value = yield asyncio.to_thread(resumed, steps, outcome)
             else:
-                finished, value = _resumed(steps, outcome)
+                finished, value = resumed(steps, outcome)
             if finished:
                 return value  # type: ignore[no-any-return]
             send = run_callers if run_callers and value.origin != "cypherguard" else self.send
@@ -64,14 +62,6 @@ class Transport:
                 notifications_min_severity="OFF",
             )
             return (yield from within(session, _run(session, request)))
-
-
-def _resumed(steps: Steps[Any], outcome: Any) -> tuple[bool, Any]:
-    """Whether `steps` have finished, and their result or else their next request."""
-    try:
-        return False, steps.throw(outcome) if isinstance(outcome, BaseException) else steps.send(outcome)
-    except StopIteration as done:
-        return True, done.value
 
 
 def _run(session: Any, request: Request) -> Calls[Reply]:

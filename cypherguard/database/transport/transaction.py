@@ -12,8 +12,8 @@ from cypherguard.database.transport.reading import read
 
 
 class Transaction:
-    def __init__(self, inner: Any) -> None:
-        self.inner, self.decision = inner, CommitDecision()
+    def __init__(self, inner: Any, metadata: object = None) -> None:
+        self.inner, self.metadata, self.decision = inner, metadata, CommitDecision()
 
     def run(self, request: Request) -> Calls[Reply]:
         try:
