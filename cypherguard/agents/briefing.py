@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from cypherguard.policy import Policy
 from cypherguard.schema import GraphSchema
 from cypherguard.tools.arguments import row_cap
-from cypherguard.tools.core import read_only
+from cypherguard.tools.core import read_only, shortening_view
 
 if TYPE_CHECKING:
     from cypherguard.database import Neo4jDatabase
@@ -32,7 +32,7 @@ def for_model(db: Neo4jDatabase, tenant: Tenant | None = None, *, writes: bool =
     if not isinstance(db, Neo4jDatabase):
         raise TypeError(f"db must be a Neo4jDatabase, not {type(db).__name__}")
     policy = db.policy if writes else read_only(db.policy)
-    view = db.with_options(schema=db.pipeline.schema or "live", policy=policy)
+    view = shortening_view(db.with_options(schema=db.pipeline.schema or "live", policy=policy))
     return view if tenant is None else view.for_tenant(tenant)
 
 

@@ -8,7 +8,8 @@ from typing import Any
 from cypherguard.agents.client import ModelClient
 from cypherguard.agents.replies import ModelError
 from cypherguard.agents.retriever import Evidence
-from cypherguard.tools.toolbox import as_json
+from cypherguard.database.shortening import shortened
+from cypherguard.tools.fitting import as_json
 
 _INSTRUCTIONS = (
     "Answer the question in the user's JSON from its evidence alone, and name the ids of the chunks that you rely on. "
@@ -41,7 +42,7 @@ class Reasoner:
         """As much as fits, taking from each kind in turn so that a long list of one does not crowd out the others."""
         kept: dict[str, Any] = {kind: [] for kind in _KINDS} | {"complete": evidence.complete}
         room = self._max_evidence_chars
-        turns = zip_longest(*([(kind, item) for item in getattr(evidence, kind)] for kind in _KINDS))
+        turns = zip_longest(*([(kind, item) for item in map(shortened, getattr(evidence, kind))] for kind in _KINDS))
         for kind, item in filter(None, chain.from_iterable(turns)):
             if (size := len(as_json(item)) + 2) <= room:
                 kept[kind].append(item)

@@ -29,7 +29,7 @@ from cypherguard.tools import (
     entity_tools,
 )
 from cypherguard.tools.entities.default import with_registered
-from cypherguard.tools.toolbox import as_json
+from cypherguard.tools.fitting import as_json
 
 _log = logging.getLogger("cypherguard.agents")
 

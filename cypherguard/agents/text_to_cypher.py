@@ -12,9 +12,14 @@ from cypherguard.agents.drafts import DRAFT_SCHEMA, CypherDraft, UnreadableDraft
 from cypherguard.agents.replies import Message, ModelError, Reply
 from cypherguard.agents.templates import Templates, mismatch
 from cypherguard.database import QueryFailed, QueryTimeout, ResultTooLarge
+from cypherguard.database.shortening import shortened
 from cypherguard.diagnostics import apply_fixes
 from cypherguard.errors import UsageError
 from cypherguard.gate import QueryRejected
+from cypherguard.schema.outline import outline_of
+from cypherguard.schema.relevance import Embedder
+from cypherguard.schema.selection import DEFAULT_MAX_CHARS, LEAST_MAX_CHARS, checked_size
+from cypherguard.syntax import nodes, parse, walk
 
 if TYPE_CHECKING:
     from cypherguard.database import Neo4jDatabase
@@ -45,6 +50,7 @@ class TextToCypher:
 
     `instructions` are your own notes and examples for the prompt. With `fix`, the gate's own fixes are tried before
     the model is asked for a repair. With `templates`, only those queries run, with values that the model chooses.
+    Of a schema longer than `max_schema_chars`, the model sees what `to_prompt` picks, with `embedder` if given.
     """
 
     def __init__(
@@ -55,7 +61,10 @@ class TextToCypher:
         instructions: str | None = None,
         fix: bool = False,
         templates: Iterable[str] | None = None,
+        max_schema_chars: int = DEFAULT_MAX_CHARS,
+        embedder: Embedder | None = None,
     ) -> None:
+        self._max_schema_chars, self._embedder = checked_size(max_schema_chars), embedder
         self._db, self._client, self._instructions, self._fix = for_model(db), client, instructions, fix
         self._takes_temperature = True
         self._templates = None if templates is None else Templates(templates)
@@ -96,7 +105,7 @@ class TextToCypher:
                 problem = feedback = str(error)
             except _REPAIRABLE as error:
                 problem = str(error)
-                feedback = f"This query failed:\n{cypher}\n\n{problem}"
+                feedback = f"This query failed:\n{cypher}\n\n{problem}{self._schema_for_repair(cypher, error)}"
             said = {"role": "assistant", "content": reply["content"].strip() or "(nothing)"}
             messages = [*messages, said, {"role": "user", "content": f"{feedback}\n\n{_REPAIR}"}]
         return {"cypher": cypher, "error": problem}
@@ -108,9 +117,24 @@ class TextToCypher:
             parts = [_TEMPLATES, *self._templates.texts]
         else:
             rules = [*rules_of(self._db.policy), "Write values as literals: there are no parameters."]
-            parts = ["Rules:\n" + "\n".join(f"- {rule}" for rule in rules), visible_schema(self._db).to_prompt()]
+            schema = visible_schema(self._db).to_prompt(question, self._max_schema_chars, embedder=self._embedder)
+            parts = ["Rules:\n" + "\n".join(f"- {rule}" for rule in rules), schema]
         system = "\n\n".join(filter(None, [_TASK, *parts, self._instructions]))
         return [{"role": "system", "content": system}, {"role": "user", "content": question}]
+
+    def _schema_for_repair(self, cypher: str, error: Exception) -> str:
+        """If the model saw only a part of the schema, the part around the names that the gate objects to."""
+        found = (
+            [each for each in error.report.errors if each.rule == "schema"] if isinstance(error, QueryRejected) else []
+        )
+        if self._templates or not found:
+            return ""
+        schema = visible_schema(self._db)
+        if len(outline_of(schema).whole) <= self._max_schema_chars:
+            return ""
+        names = [part.name for part in walk(parse(cypher)) if isinstance(part, nodes.Label)]
+        about = " ".join([*(f"{cypher[each.span.start : each.span.end]} {each.hint or ''}" for each in found), *names])
+        return f"\n\nMore of the schema:\n{schema.to_prompt(about, max(self._max_schema_chars // 2, LEAST_MAX_CHARS))}"
 
     def _reply(self, messages: list[Message]) -> Reply:
         options = self._client.json_options("CypherDraft", DRAFT_SCHEMA)
@@ -151,7 +175,7 @@ def _rows(
             _log.info("%s: %s, work %s: %r", attempt, type(error).__name__, work and round(work), cypher)
         raise
     _log.info("%s: %d rows, work %s: %r", attempt, len(result.rows), round(result.work or 0), cypher)
-    return {"cypher": cypher, "rows": result.rows} | ({"truncated": result.truncated} if cut else {})
+    return {"cypher": cypher, "rows": shortened(result.rows)} | ({"truncated": result.truncated} if cut else {})
 
 
 def _rows_once_fixed(db: Neo4jDatabase, attempt: str, cypher: str) -> dict[str, Any] | None:

@@ -38,6 +38,7 @@ class Cap(NamedTuple):
     rows: int
     bytes: int
     truncate: bool = False
+    counts_long_lists: bool = True
 
 
 class Request(NamedTuple):

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from cypherguard.agents.briefing import for_model, rules_of, visible_schema
 from cypherguard.gate import Report
-from cypherguard.integrations.results import cut_note, without_embeddings
+from cypherguard.integrations.results import cut_note
 from cypherguard.policy import Policy
+from cypherguard.schema.selection import DEFAULT_MAX_CHARS
 from cypherguard.tools import Tool, Toolbox
 from cypherguard.tools.arguments import arguments_model, optional, required
 from cypherguard.tools.core import Outcome, read_only
+from cypherguard.tools.schema_tools import paging
 
 if TYPE_CHECKING:
     from cypherguard.database import Neo4jDatabase
@@ -21,7 +23,7 @@ _QUERY = arguments_model(
 )
 
 
-def cypher_tools(policy: Policy | None = None) -> Toolbox:
+def cypher_tools(policy: Policy | None = None, *, max_result_chars: int = 40_000) -> Toolbox:
     """`get_neo4j_schema`, `validate_cypher`, `explain_cypher` and `read_neo4j_cypher`, which never write.
 
     Give the database's `policy`: it is put into words for the model, and the database enforces it.
@@ -32,9 +34,11 @@ def cypher_tools(policy: Policy | None = None) -> Toolbox:
             Tool(
                 name="get_neo4j_schema",
                 description="Return the graph's labels, relationship types, properties and patterns. Call it before "
-                "you write a query.",
-                arguments=arguments_model(sample_size=optional(int, "Ignored: the schema is exact.")),
-                function=lambda args, db: visible_schema(for_model(db)).to_prompt() or "The graph is empty.",
+                f"you write a query. {paging.DESCRIPTION}",
+                arguments=arguments_model(
+                    sample_size=optional(int, "Ignored: the schema is exact."), **paging.ARGUMENTS
+                ),
+                function=lambda args, db: _schema(args, db, min(max_result_chars, DEFAULT_MAX_CHARS)),
             ),
             Tool(
                 name="validate_cypher",
@@ -56,7 +60,8 @@ def cypher_tools(policy: Policy | None = None) -> Toolbox:
                 arguments=_QUERY,
                 function=_read,
             ),
-        ]
+        ],
+        max_result_chars=max_result_chars,
     )
 
 
@@ -70,9 +75,13 @@ def write_tool(policy: Policy) -> Tool:
     )
 
 
+def _schema(args: Any, db: Neo4jDatabase, max_chars: int) -> str:
+    return paging.schema_page(visible_schema(for_model(db)), args, max_chars=max_chars) or "The graph is empty."
+
+
 def _read(args: Any, db: Neo4jDatabase) -> Outcome:
     result = for_model(db).fetch(args.query, args.params or {}, truncate=True)
-    return Outcome(without_embeddings(result.rows), result.truncated, cut_note(len(result.rows)))
+    return Outcome(result.rows, result.truncated, cut_note(len(result.rows)))
 
 
 def _validate(args: Any, db: Neo4jDatabase) -> dict[str, Any]:

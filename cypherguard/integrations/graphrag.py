@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from cypherguard.agents.briefing import visible_schema
 from cypherguard.database import QueryFailed, QueryTimeout, ResultTooLarge
+from cypherguard.database.shortening import shortened
 from cypherguard.database.transport.reading import Record
 from cypherguard.gate import QueryRejected, extract_cypher
 from cypherguard.integrations.binding import bound
-from cypherguard.integrations.results import cut_note, without_embeddings
+from cypherguard.integrations.results import cut_note
 from cypherguard.tools.extras import needs_extra
 
 with needs_extra("graphrag"):
@@ -57,7 +58,7 @@ class GuardedText2CypherRetriever(Text2CypherRetriever):
         if not isinstance(query_text, str):
             raise SearchValidationError(f"query_text must be a string, not {type(query_text).__name__}")
         values = dict(prompt_params or {})
-        values["schema"] = values.get("schema") or self.neo4j_schema or visible_schema(self._db).to_prompt()
+        values["schema"] = values.get("schema") or self.neo4j_schema or visible_schema(self._db).to_prompt(query_text)
         values["examples"] = values.get("examples") or "\n".join(self.examples or ())
         prompt = Text2CypherTemplate(template=self.custom_prompt).format(query_text=query_text, **values)
         cypher = extract_cypher(self.llm.invoke(prompt).content)
@@ -65,7 +66,7 @@ class GuardedText2CypherRetriever(Text2CypherRetriever):
             result = self._db.fetch(cypher, {}, truncate=True)
         except (QueryRejected, QueryFailed, QueryTimeout, ResultTooLarge) as error:
             raise Text2CypherRetrievalError(str(error)) from error
-        records = [Record(row) for row in without_embeddings(result.rows)]  # type: ignore[no-untyped-call]
+        records = [Record(row) for row in map(shortened, result.rows)]  # type: ignore[no-untyped-call]
         return RawSearchResult(records=records, metadata={"cypher": cypher, "truncated": result.truncated})
 
     def search(self, query_text: str, prompt_params: dict[str, Any] | None = None) -> RetrieverResult:

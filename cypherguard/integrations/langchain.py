@@ -6,9 +6,12 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from cypherguard.agents.briefing import visible_schema
+from cypherguard.database.shortening import shortened
 from cypherguard.errors import UsageError
 from cypherguard.integrations.binding import bound, offered
-from cypherguard.integrations.results import cut_note, without_embeddings
+from cypherguard.integrations.results import cut_note
+from cypherguard.schema.outline import outline_of
+from cypherguard.schema.selection import DEFAULT_MAX_CHARS, pages
 from cypherguard.tools import Tool, Toolbox
 from cypherguard.tools.extras import needs_extra
 
@@ -40,13 +43,16 @@ class GuardedGraph:
 
     @property
     def get_structured_schema(self) -> dict[str, Any]:
+        # The chain puts all of this in its prompt, and asks for it before there is a question.
         schema = visible_schema(self._db)
+        if len(outline_of(schema).whole) > DEFAULT_MAX_CHARS or outline_of(schema).bases:
+            schema = next(pages(schema, DEFAULT_MAX_CHARS)).part_of(schema)
         unknown = {"node_props": {label: [] for label in sorted(schema.labels)}, "rel_props": {}, "relationships": []}
         return unknown | schema.to_dict() | {"metadata": {"constraint": [], "index": []}}
 
     def query(self, query: str, params: Mapping[str, Any] | None = None) -> list[dict[str, Any]]:
         result = self._db.fetch(query, params or {}, truncate=True)
-        rows: list[dict[str, Any]] = without_embeddings(result.rows)
+        rows: list[dict[str, Any]] = [shortened(row) for row in result.rows]
         if not result.truncated and len(rows) <= self._top_k:
             return rows
         kept = rows[: self._top_k - 1]

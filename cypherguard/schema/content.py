@@ -19,6 +19,8 @@ Properties = Mapping[str, Mapping[str, str]]
 Pattern = tuple[str, str, str]
 Covering = TypeVar("Covering", bound=OnProperties)
 
+# The base labels of LangChain, LlamaIndex and neo4j-graphrag, which a schema that `omits_labels` does not list.
+TOOL_LABELS = frozenset({"__Entity__", "__Node__", "__KGBuilder__"})
 _SECTIONS = (
     *("node_properties", "relationship_properties", "patterns", "label_sets", "labels", "relationship_types"),
     *("indexes", "constraints", "descriptions", "property_descriptions", "omits_labels"),

@@ -7,10 +7,11 @@ from functools import partial
 from os import PathLike
 from typing import Any
 
-from cypherguard.schema import rendering
+from cypherguard.schema import rendering, selection
 from cypherguard.schema.content import SchemaContent
 from cypherguard.schema.errors import SchemaError, items_at
 from cypherguard.schema.forms import detection, neomodel, structured
+from cypherguard.schema.relevance import Embedder, KnownValues
 
 
 class SchemaText(str):
@@ -70,9 +71,20 @@ class GraphSchema(SchemaContent):
         """The text of a schema file: `to_dict()` with one property or pattern a line."""
         return structured.encode(self.to_dict())
 
-    def to_prompt(self) -> str:
-        """Compact text for a language model, with every name spelt as a query must spell it."""
-        return rendering.prompt(self)
+    def to_prompt(
+        self,
+        question: str | None = None,
+        max_chars: int | None = None,
+        *,
+        embedder: Embedder | None = None,
+        known_values: KnownValues | None = None,
+    ) -> str:
+        """Compact text for a language model, with every name spelt as a query must spell it.
+
+        A schema that fits in `max_chars` (30,000) is shown whole. Of a larger one, the text has what `question` is
+        about, by names, descriptions, `known_values` and, with an `embedder`, meaning, and says what it leaves out.
+        """
+        return selection.prompt(self, question, max_chars, embedder, known_values)
 
     def to_markdown(self) -> str:
         """Tables of the nodes and the relationships."""

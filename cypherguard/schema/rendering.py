@@ -1,4 +1,4 @@
-"""A schema as text for models and for people."""
+"""A schema as Markdown and as Mermaid, and names as a query spells them."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ def shown(name: str) -> str:
     if name.isprintable():
         return quote_name(name)
     # Once escapes are added, a backslash of the name's own could pair with one of theirs.
-    pieces = (c if c.isprintable() and c != "\\" else _escape(c) for c in name)
+    pieces = (c if c.isprintable() and c != "\\" else escaped(c) for c in name)
     return "`" + "".join(pieces).replace("`", "``") + "`"
 
 
-def _escape(character: str) -> str:
+def escaped(character: str) -> str:
     units = character.encode("utf-16-be", "surrogatepass").hex().upper()
     return "".join(f"\\u{units[at : at + 4]}" for at in range(0, len(units), 4))
 
@@ -38,22 +38,6 @@ def _label_sets(schema: SchemaContent) -> list[str]:
     return sorted("(:" + ":".join(map(shown, sorted(names))) + ")" for names in schema.label_sets or ())
 
 
-def prompt(schema: SchemaContent) -> str:
-    nodes, relationships = schema.node_properties, schema.relationship_properties
-    unknown = " (their properties are not known)"
-    sections = {
-        "Nodes" + unknown * (nodes is None): [
-            f"(:{shown(label)}{_map(_owned(nodes, label))})" for label in sorted(schema.labels)
-        ],
-        "Relationships" + unknown * (relationships is None): [
-            f"[:{shown(name)}{_map(_owned(relationships, name))}]" for name in sorted(schema.relationship_types)
-        ],
-        "Patterns": [shown_pattern(pattern) for pattern in sorted(schema.patterns or ())],
-        "Labels that occur together": _label_sets(schema),
-    }
-    return "\n".join(f"{title}:\n" + "\n".join(lines) for title, lines in sections.items() if lines)
-
-
 def _cell(text: str) -> str:
     return "".join("\\" + c if c in "\\`*_[]<>|&~$!" else c for c in text)
 
@@ -62,10 +46,12 @@ def markdown(schema: SchemaContent) -> str:
     def properties(section: Properties | None, owner: str) -> str:
         return "unknown" if section is None else _cell(_map(section[owner])[2:-1])
 
+    ends: dict[str, list[str]] = {}
+    for start, name, end in sorted(schema.patterns or ()):
+        ends.setdefault(name, []).append(f"{shown(start)} → {shown(end)}")
+
     def patterns(name: str) -> str:
-        if schema.patterns is None:
-            return "unknown"
-        return _cell(", ".join(f"{shown(a)} → {shown(b)}" for a, kind, b in sorted(schema.patterns) if kind == name))
+        return "unknown" if schema.patterns is None else _cell(", ".join(ends.get(name, ())))
 
     lines = ["## Nodes", "", "| Label | Properties |", "|---|---|"]
     lines += [f"| {_cell(shown(n))} | {properties(schema.node_properties, n)} |" for n in sorted(schema.labels)]

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import math
 import reprlib
 from collections.abc import Collection, Mapping
+from difflib import get_close_matches
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
@@ -15,6 +17,7 @@ from cypherguard.tools.errors import ToolError
 from cypherguard.tools.json_schema import Schema, restored
 
 MAX_SIZE = 1_000_000
+MAX_ENUM_CHARS = 2000
 _MAX_DEPTH = 20
 _MAX_PROBLEMS = 5
 
@@ -52,15 +55,25 @@ def limit_field(policy: Policy, default: int = 25) -> tuple[Any, Any]:
     return optional(int, "The most rows to return.", min(default, row_cap(policy)), ge=1, le=row_cap(policy))
 
 
-def one_of(names: Collection[str] | None, *, any_case: bool = False) -> Any:
-    """The type of a name: an enum where the names are known, and otherwise any text."""
+def one_of(names: Collection[str] | None, *, any_case: bool = False, max_chars: int = MAX_ENUM_CHARS) -> Any:
+    """The type of a name: any text if none are known, an enum if they fit in `max_chars`, and else a checked text."""
     if not names:
         return Text
-    enum = Literal[tuple(sorted(set(names)))]  # type: ignore[valid-type]
+    known = frozenset(names)
+    kind: Any = Annotated[Text, AfterValidator(lambda name: known_name(name, known))]
+    if len(json.dumps(list(known))) <= max_chars:
+        kind = Literal[tuple(sorted(known))]
     if not any_case:
-        return enum
+        return kind
     spellings = {name.lower(): name for name in names}
-    return Annotated[enum, BeforeValidator(lambda v: spellings.get(v.lower(), v) if isinstance(v, str) else v)]
+    return Annotated[kind, BeforeValidator(lambda v: spellings.get(v.lower(), v) if isinstance(v, str) else v)]
+
+
+def known_name(name: str, known: Collection[str]) -> str:
+    if name in known:
+        return name
+    near = " or ".join(map(repr, get_close_matches(name[:100], known)))
+    raise ToolError(f"{name[:100]!r} is not a known name." + f" Did you mean {near}?" * bool(near))
 
 
 def parsed(model: type[Model], schema: Schema, arguments: Any) -> Model:

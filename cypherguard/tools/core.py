@@ -6,7 +6,7 @@ import copy
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 from pydantic import BaseModel
 
@@ -24,6 +24,7 @@ from cypherguard.tools.specs import Spec, SpecFormat, shaped, within_strict_limi
 Statement = tuple[str, dict[str, Any]]
 Rows = list[dict[str, Any]]
 Arguments = Mapping[str, Any] | str | None
+D = TypeVar("D")
 
 
 class Database(Protocol):
@@ -100,7 +101,7 @@ class Tool:
             raise ToolError(f"{self.name} needs a database, and none was given")
         if not _enforces(db, self.policy):
             raise ToolError(f"{self.name} has access rules that the database's policy lacks, so it cannot run there")
-        rows = db.execute(cypher, params)
+        rows = shortening_view(db).execute(cypher, params)
         # A query that ends in LIMIT 1 asks for one thing, not for a list, unless the model chose that limit.
         is_list = limit is not None and (limit > 1 or getattr(checked, "limit", None) == 1)
         value = self.present(checked, rows) if self.present else rows
@@ -124,6 +125,19 @@ class Tool:
         report = judged(cypher, self.schema, self.policy, params, add_limit=self.add_limit)
         report.raise_for_errors()
         return (report.query, params), _final_limit(report, params)
+
+
+def shortening_view(db: D) -> D:
+    """`db` for rows that are shortened before a model reads them: long lists of numbers do not count to `max_bytes`."""
+    from cypherguard.database import GraphSession, Neo4jDatabase
+
+    view: Any = db
+    if isinstance(db, GraphSession):
+        view = copy.copy(db)  # with the same history
+        view.db = shortening_view(db.db)
+    elif isinstance(db, Neo4jDatabase):
+        view = db.with_pipeline(replace(db.pipeline, counts_long_lists=False))
+    return cast(D, view)
 
 
 def read_only(policy: Policy) -> Policy:

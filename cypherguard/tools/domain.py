@@ -16,7 +16,7 @@ from cypherguard.schema.models import storable
 from cypherguard.syntax import nodes
 from cypherguard.tools.arguments import arguments_model
 from cypherguard.tools.core import Rows, Statement, Tool, judged
-from cypherguard.tools.toolbox import as_json
+from cypherguard.tools.fitting import as_json
 
 Function = Callable[..., Any]
 

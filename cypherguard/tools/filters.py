@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, WithJsonSchema, create_model, model_validator
 
 from cypherguard.errors import UsageError
-from cypherguard.tools.arguments import Text, one_of
+from cypherguard.tools.arguments import MAX_ENUM_CHARS, Text, one_of
 from cypherguard.tools.json_schema import SCALAR
 
 MAX_FILTERS = 20
@@ -35,8 +35,10 @@ class Filter(BaseModel):
         return self
 
 
-def filter_list(names: Collection[str] | None, key: str = "property", **fields: Any) -> Any:
+def filter_list(
+    names: Collection[str] | None, key: str = "property", max_chars: int = MAX_ENUM_CHARS, **fields: Any
+) -> Any:
     """The type of a `filters` argument over these names, each given under `key`. `fields` are further members."""
-    name = one_of(names), Field(validation_alias=AliasChoices(key, "property"))
+    name = one_of(names, max_chars=max_chars), Field(validation_alias=AliasChoices(key, "property"))
     model = create_model("Filter", __base__=Filter, property=name, **fields)
     return Annotated[list[model], Field(max_length=MAX_FILTERS)]  # type: ignore[valid-type]

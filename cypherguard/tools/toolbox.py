@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import json
 import logging
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
 from cypherguard.database import DatabaseError
 from cypherguard.errors import UsageError
 from cypherguard.gate import QueryRejected
 from cypherguard.tools.core import Arguments, Outcome, Tool
 from cypherguard.tools.errors import StoreError, ToolError
+from cypherguard.tools.fitting import fitted
 from cypherguard.tools.specs import Spec, SpecFormat, within_strict_limits
 
 _log = logging.getLogger("cypherguard.tools")
@@ -85,25 +83,9 @@ class Toolbox:
         return ToolResult(name, arguments, f"Error: {problem}"[: self._max_result_chars], is_error=True)
 
     def _text(self, outcome: Outcome) -> str:
-        value, cap = outcome.value, self._max_result_chars
-        notes = [outcome.remark, outcome.note if outcome.reached_limit else ""]
-        if isinstance(value, list) and not value:
+        notes = [note for note in (outcome.remark, outcome.note if outcome.reached_limit else "") if note]
+        text, cut = fitted(outcome.value, max(self._max_result_chars - sum(len(note) + 3 for note in notes), 1))
+        if isinstance(outcome.value, list) and not outcome.value:
             text = "No rows matched these arguments."
-        elif len(text := value if isinstance(value, str) else as_json(value)) > cap:
-            text = _cut(value, text, cap)
-        return "\n".join([text, *(f"[{note}]" for note in notes if note)])
-
-
-def as_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, default=lambda other: to_jsonable_python(other, fallback=str))
-
-
-def _cut(value: Any, text: str, cap: int) -> str:
-    kept, size = [], 0
-    for row in map(as_json, value if isinstance(value, list) else ()):
-        if (size := size + len(row) + 2) > cap:
-            break
-        kept.append(row)
-    if not kept:
-        return f"{text[:cap]}\n[Cut for size after {cap} of {len(text)} characters. Ask for less.]"
-    return f"[{', '.join(kept)}]\n[Cut for size after {len(kept)} of {len(value)} rows. Ask for less.]"
+        # A note on the row limit would count rows that the cut has left off.
+        return "\n".join([text, *(f"[{note}]" for note in ((outcome.remark, cut) if cut else notes) if note)])

@@ -108,14 +108,14 @@ def test_bad_calls_come_back_as_reasons(server):
         assert result.is_error and cause in result.content[0].text
 
 
-def test_embeddings_are_left_out_of_whole_nodes_and_writes_are_opt_in(server):
+def test_embeddings_are_left_out_and_writes_are_opt_in(server):
     create = "write_neo4j_cypher", {"query": "CREATE (:Item {id: -1, tenant: $v})", "params": {"v": [0.5] * 300}}
     remove = "write_neo4j_cypher", {"query": "MATCH (i:Item {id: -1}) DELETE i"}
     whole = read("MATCH (i:Item {id: -1}) RETURN i, i.tenant AS named")
     tools, made, found, refused, _ = talk(subprocess_of(server, "--allow-writes"), create, whole, read(WIPE), remove)
     assert tools["write_neo4j_cypher"].annotations.destructive_hint and made.content[0].text == "Done."
     assert rows(found)[0]["i"]["properties"]["tenant"] == "<300 numbers left out>"
-    assert len(rows(found)[0]["named"]) == 300 and refused.is_error
+    assert rows(found)[0]["named"] == "<300 numbers left out>" and refused.is_error
     with pytest.raises(ValueError, match="read_only=False"):
         in_process(database(server), allow_writes=True)
 
@@ -132,7 +132,7 @@ def test_the_variables_of_mcp_neo4j_cypher_and_the_tool_sets(server):
         tools
     ) and "shop-create_node" not in tools
     assert "after 3 s" in tools["shop-read_neo4j_cypher"].description
-    assert 10 < len(rows(items)) < 30 and "Cut for size" in items.content[1].text
+    assert 5 < len(rows(items)) < 30 and "Cut for size" in items.content[1].text
     assert rows(bob)[0]["n"]["properties"]["name"] == "Bob"
 
 

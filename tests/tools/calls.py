@@ -36,7 +36,7 @@ CALLS = {
         "target_properties": BOB,
         "max_depth": 5,
     },
-    "get_graph_schema": {"format": "markdown"},
+    "get_graph_schema": {"format": "markdown", "search": "people", "labels": ["Person"], "page": 1},
     "bulk_create_nodes": {"label": "Person", "items": [{"name": "Fay"}]},
     "search_entity": {"label": "Ada", "entity_type": "person"},
     "list_entities": {"entity_type": "person", "filters": FILTERS, "limit": 5},

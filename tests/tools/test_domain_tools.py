@@ -159,10 +159,10 @@ def echo(value: list | int | None = None):
         ({"value": ["x" * 1_000_001]}, "Error: the arguments are too large"),
         ({"value": json.loads("[" * 30 + "]" * 30)}, "Error: the arguments are too large"),
         ({"value": ["é" * 40] * 9}, f'["{"é" * 40}", "{"é" * 40}"]\n[Cut for size after 2 of 9 rows.'),
-        ({"value": ["x" * 200]}, f'["{"x" * 98}\n[Cut for size after 100 of 204 characters.'),
+        ({"value": ["x" * 300]}, f'["{"x" * 65}… <of 300 characters>"]\n[Cut for size after 1 of 1 rows'),
     ],
 )
 def test_every_call_is_answered_with_text(arguments, text):
-    result = Toolbox([echo], max_result_chars=100).answer("echo", arguments)
+    result = Toolbox([echo], max_result_chars=200).answer("echo", arguments)
     assert result.text.startswith(text)
     assert result.is_error == ("rror" in text)

@@ -31,7 +31,7 @@ def planted(value, text):
 
 
 def shape(cypher):
-    return cypher if isinstance(cypher, SchemaText) else [type(node).__name__ for node in walk(parse(cypher))]
+    return SchemaText if isinstance(cypher, SchemaText) else [type(node).__name__ for node in walk(parse(cypher))]
 
 
 def check(tool, text):
@@ -61,7 +61,7 @@ def test_every_argument_is_tried(tool):
 def test_known_attacks(tool):
     accepted = sum(check(tool, text) for text in ATTACKS)
     # A tool that refused everything would pass too. Each has an argument that takes nearly any text.
-    assert accepted >= 0.8 * len(ATTACKS) or tool.name == "get_graph_schema"
+    assert accepted >= 0.8 * len(ATTACKS)
 
 
 @pytest.mark.parametrize("tool", EVERY)

@@ -20,13 +20,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config", metavar="FILE", help="the config to use, in place of the nearest one")
     formats = ["prompt", "markdown", "mermaid", "json"]
     parser.add_argument("--format", choices=formats, default="prompt", help="default: prompt")
+    parser.add_argument("--question", metavar="TEXT", help="what the prompt should cover, if not all of it fits")
+    parser.add_argument("--max-chars", type=int, metavar="N", help="the most characters in the prompt; default: 30000")
 
 
 def run(args: argparse.Namespace) -> int:
     schema = _schema(args)
     if args.format == "prompt" and (config := ConfigFinder(args.config).find()):
         schema = Policy(**config.top.policy_fields).visible(schema)
-    print(getattr(schema, f"to_{args.format}")().rstrip("\n"))
+    options = (args.question, args.max_chars) if args.format == "prompt" else ()
+    print(getattr(schema, f"to_{args.format}")(*options).rstrip("\n"))
     return 0
 
 

@@ -57,6 +57,8 @@ class Pipeline:
     tenancy: Tenancy = field(default_factory=Tenancy)
     mode: Mode = "enforce"
     known_queries: KnownQueries | None = None
+    # False where long lists of numbers are left out of the rows before anyone reads them.
+    counts_long_lists: bool = True
 
     def __post_init__(self) -> None:
         if not (isinstance(self.schema, GraphSchema) or self.schema in (None, "live")):
@@ -211,7 +213,7 @@ class Pipeline:
             )
             attempt.assessment.report.raise_for_errors()
             access = "batched" if known.may_write and not self._is_scoped else "read"
-            cap = Cap(policy.max_rows, policy.max_bytes, truncate=True) if attempt.truncate else None
+            cap = Cap(policy.max_rows, policy.max_bytes, True, self.counts_long_lists) if attempt.truncate else None
             return Request(text, given, policy.timeout, access, cap, policy.hidden_properties, "caller")
         return (yield from self._admit(attempt.target, attempt, attempt.truncate))
 
@@ -247,12 +249,16 @@ class Pipeline:
         policy, parameters = self.tenancy.applied(self.policy), attempt.parameters
         schema = yield from self._schema(target)
         report = _validated(gate := self._gate(schema), attempt.query, parameters)
-        cap = Cap(policy.max_rows, policy.max_bytes, truncate)
+        cap = Cap(policy.max_rows, policy.max_bytes, truncate, self.counts_long_lists)
         if truncate and report.limit_errors:
             # A LIMIT of one more than we hand out tells whether the result was cut.
             cap = cap._replace(rows=min(policy.max_rows, policy.max_limit))
-            one_more = replace(policy, max_limit=cap.rows + 1)
-            report = _validated(gate.with_policy(one_more), report.limited(cap.rows + 1), parameters)
+            one_more = gate.with_policy(replace(policy, max_limit=cap.rows + 1))
+            limited = _validated(one_more, report.limited(cap.rows + 1), parameters)
+            # A refusal speaks of the caller's own text and of the policy's own limit.
+            mended = [each for each in report.limit_errors if each.fix]
+            refusal = Report(report.query, [each for each in report.diagnostics if each not in mended])
+            report = limited if limited.ok or refusal.ok else refusal
         attempt.assessment = Assessment(report)
         report.raise_for_errors()
         assessment, text, given = yield from self._planned(target, report, schema, parameters)

@@ -9,11 +9,13 @@ from neo4j import AsyncResult
 from neo4j import Record as Record
 
 from cypherguard.database.errors import ResultTooLarge
+from cypherguard.database.shortening import shortened
 from cypherguard.database.steps import Cap, Reply, Request
 from cypherguard.database.transport.calls import Calls
 from cypherguard.database.transport.redaction import redact
 from cypherguard.database.transport.values import to_json_value
 
+_MOST_UNCOUNTED = 2_000_000  # numbers, which take about 80 MB
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
@@ -28,13 +30,17 @@ def read(result: Any, request: Request) -> Calls[Reply]:
     advance, stream = (anext, aiter(result)) if isinstance(result, AsyncResult) else (next, iter(result))
     records: list[Record] = []
     rows: list[dict[str, Any]] = []
-    cap, size = request.cap, 0
+    cap, size, numbers = request.cap, 0, 0
+    uncounted: list[int] = []
     while (record := (yield advance(stream, None))) is not None:
         if request.hidden:
             redact(record, request.hidden)
         row = dict(zip(record.keys(), map(to_json_value, record), strict=True))
-        size += len(_encode(row).encode()) if cap or request.origin == "observed" else 0
-        if cap and (len(rows) == cap.rows or size > cap.bytes):
+        if cap or request.origin == "observed":
+            size += len(_encode(shortened(row, uncounted) if cap and not cap.counts_long_lists else row).encode())
+            numbers += sum(uncounted)
+            uncounted.clear()
+        if cap and (len(rows) == cap.rows or size > cap.bytes or numbers > _MOST_UNCOUNTED):
             summary = yield result.consume()  # or the session's next query would first buffer all the rest
             # A first row that does not fit leaves nothing to show, and no rows would read as "none found".
             if not (cap.truncate and rows):

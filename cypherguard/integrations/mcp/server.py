@@ -37,7 +37,10 @@ def mcp_server(
     view = bound(db, tenant, writes=writes)
     if writes and view.policy.read_only:
         raise UsageError("allow_writes needs a database whose policy has read_only=False")
-    tools = [*cypher_tools(view.policy), *([write_tool(view.policy)] if writes else ())]
+    tools = [
+        *cypher_tools(view.policy, max_result_chars=max_result_chars),
+        *([write_tool(view.policy)] if writes else ()),
+    ]
     for toolset in toolsets:
         # A server cannot tell where a conversation ends, so a budget would run out once and for all.
         tools += toolset.start(budgeted=False) if isinstance(toolset, RetrievalToolset) else toolset
@@ -59,6 +62,7 @@ def mcp_server(
 
 def _blocks(result: ToolResult) -> list[str]:
     """Programs parse the first block of rows as JSON, so a note about them is a block of its own."""
-    if not isinstance(result.value, list):
+    if result.is_error or isinstance(result.value, str):
         return [result.text]
-    return result.text.split("\n", 1) if result.value else ["[]"]
+    text, *notes = result.text.split("\n", 1)
+    return ["[]" if result.value == [] else text, *notes]

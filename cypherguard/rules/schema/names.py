@@ -12,6 +12,7 @@ from cypherguard.analysis.labels.inference import Inference
 from cypherguard.analysis.spelling import near_misses
 from cypherguard.diagnostics import Edit, Fix
 from cypherguard.rules.base import Context
+from cypherguard.schema.content import TOOL_LABELS
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import quote_name, quote_string, shown
 from cypherguard.syntax.anchors import name_extent
@@ -34,6 +35,15 @@ def check_labels(inference: Inference, context: Context) -> None:
         for name in used or ():
             if name in known or context.has_enough(code := "unknown-type" if on_node is False else "unknown-label"):
                 continue
+            # Under access rules, nothing shows that a label which the schema lacks is not on hidden nodes.
+            if on_node and inference.index.schema.omits_labels and not context.policy.has_access_rules:
+                if name in TOOL_LABELS:
+                    continue
+                # Such a schema has every label with a property or a relationship, so only a bare one can be missing.
+                if not (context.facts.properties or context.facts.links or near_misses(name, known)):
+                    message = f"The schema has no label {shown(name)}, but it leaves out labels without properties."
+                    context.warning(syntax, "unknown-label", message)
+                    continue
             kind, other = ("relationship type", "label") if on_node is False else ("label", "relationship type")
             hint = (
                 f"It is a {other}."

@@ -13,7 +13,6 @@ from cypherguard.tools.errors import ToolError
 MAX_CHARS = 4000
 _ROOM_FOR_HEADING = 140
 _LONGEST_REMARK = 400
-_SHORTEST_EMBEDDING = 128
 
 Kind = Literal["n", "e", "p"]
 
@@ -59,14 +58,6 @@ def flat(value: Any, most: int | None = None) -> str:
 
 def named(name: Any) -> str:
     return "(no name)" if name is None else json.dumps(flat(name, 120), ensure_ascii=False)
-
-
-def embedding_length(value: Any) -> int:
-    """How many numbers a property holds if it is an embedding, which tells a model nothing, and otherwise 0."""
-    numbers = value.get("vector") if isinstance(value, dict) else value
-    if isinstance(numbers, list) and len(numbers) >= _SHORTEST_EMBEDDING and isinstance(numbers[0], float):
-        return len(numbers)
-    return 0
 
 
 class Handles:

@@ -6,12 +6,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from cypherguard.database.shortening import long_list_length
 from cypherguard.policy.scope import Tenant
 from cypherguard.schema import GraphSchema
-from cypherguard.tools.core import Rows, read_only
+from cypherguard.tools.core import Rows, read_only, shortening_view
 from cypherguard.tools.fragments import quoted
 from cypherguard.tools.retrieval.graph import ContextGraph
-from cypherguard.tools.retrieval.listing import Kind, Line, Ref, embedding_length, flat, named
+from cypherguard.tools.retrieval.listing import Kind, Line, Ref, flat, named
 from cypherguard.tools.retrieval.pins import Pin, PinnedDatabase
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ class Reader:
         self.graph, self._policy = graph.visible(db.policy), db.policy
         pins = [Pin(graph.graph_id, graph_id, inherited=True)] if graph.graph_id and graph_id is not None else []
         pins += [Pin(key, value) for key, value in security.items()]
-        self.db = PinnedDatabase(db.with_options(policy=read_only(db.policy)), pins)
+        self.db = PinnedDatabase(shortening_view(db.with_options(policy=read_only(db.policy))), pins)
         # The mapping may name what the data does not have yet, which a schema read from the data would refuse.
         episodes = [graph.episode_label] if graph.episode_label else []
         schema = GraphSchema(
@@ -62,7 +63,7 @@ class Reader:
         return {
             key: value
             for key, value in element["properties"].items()
-            if key != self.graph.embedding and key not in self.pinned_keys and not embedding_length(value)
+            if key != self.graph.embedding and key not in self.pinned_keys and not long_list_length(value)
         }
 
     def columns(self, kind: Kind) -> str:

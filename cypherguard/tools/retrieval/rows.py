@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from cypherguard.database.shortening import shortened
 from cypherguard.tools.core import Outcome
 from cypherguard.tools.retrieval.graph import ContextGraph
 from cypherguard.tools.retrieval.listing import Line, Listing, Ref, flat, named
@@ -14,7 +15,7 @@ def as_listing(outcome: Outcome, graph: ContextGraph) -> Listing:
     """One line a row. A query that reached its LIMIT gives up its last row, which proves that there are more."""
     rows = outcome.value if isinstance(outcome.value, list) else [outcome.value]
     rows = rows[:-1] if outcome.reached_limit and len(rows) > 1 else rows
-    return Listing([_line(row, graph) for row in rows], outcome.reached_limit, remark=outcome.remark)
+    return Listing([_line(shortened(row), graph) for row in rows], outcome.reached_limit, remark=outcome.remark)
 
 
 def _line(row: Any, graph: ContextGraph) -> Line:

@@ -10,8 +10,8 @@ from pydantic import BaseModel
 
 from cypherguard.tools.core import Outcome
 from cypherguard.tools.errors import ToolError
+from cypherguard.tools.fitting import as_json
 from cypherguard.tools.retrieval.listing import Handles, Listing
-from cypherguard.tools.toolbox import as_json
 
 Work = Callable[[Any, Handles], Listing | Mapping[str, Any]]
 

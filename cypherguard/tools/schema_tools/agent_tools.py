@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 
 from cypherguard.policy import Policy
 from cypherguard.schema import GraphSchema
+from cypherguard.schema.outline import outline_of
 from cypherguard.tools.core import Arguments, Statement, Tool, read_only
 from cypherguard.tools.schema_tools import reads
+from cypherguard.tools.schema_tools.names import Names
 from cypherguard.tools.schema_tools.writes import Writes
 from cypherguard.tools.specs import Spec, SpecFormat
 from cypherguard.tools.toolbox import Toolbox
+
+MAX_SPEC_CHARS = 40_000
+# The specs of a schema with a longer prompt are not even tried in full.
+_LONGEST_IN_FULL = 10_000
 
 
 class AgentTools:
@@ -18,7 +25,7 @@ class AgentTools:
 
     `policy` judges `execute_cypher`, and is read-only by default whatever the database allows.
     `allow_writes=False` removes the tools that write, and makes that policy read-only. So does a scope.
-    The tools know nothing of what the policy hides.
+    The tools know nothing of what the policy hides. Their specs have at most 40,000 characters for any schema.
     """
 
     def __init__(self, schema: GraphSchema, policy: Policy | None = None, *, allow_writes: bool = True) -> None:
@@ -27,10 +34,14 @@ class AgentTools:
         policy = policy or Policy()
         schema, allow_writes = policy.visible(schema), allow_writes and not policy.scope
         self.schema, self.policy = schema, policy if allow_writes else read_only(policy)
-        self._toolbox = Toolbox(self._tools(Writes(schema, policy) if allow_writes else None))
+        for in_full in (True, False) if _may_fit(schema) else (False,):
+            names = Names(schema, in_full=in_full)
+            self._toolbox = Toolbox(self._tools(names, Writes(names, policy) if allow_writes else None))
+            if all(len(json.dumps(self.all_tool_specs(strict=strict))) <= MAX_SPEC_CHARS for strict in (False, True)):
+                break
 
-    def _tools(self, writes: Writes | None) -> Iterator[Tool]:
-        yield reads.execute_cypher(self.schema, self.policy)
+    def _tools(self, names: Names, writes: Writes | None) -> Iterator[Tool]:
+        yield reads.execute_cypher(names, self.policy)
         if writes:
             yield from (writes.create_node(), writes.create_relationship())
 
@@ -62,13 +73,18 @@ class AgentTools:
         return self._toolbox["create_relationship"].spec(format, strict=strict)
 
 
+def _may_fit(schema: GraphSchema) -> bool:
+    # The prompt folds patterns, which the specs list one by one.
+    return len(outline_of(schema).whole) <= _LONGEST_IN_FULL and len(schema.patterns or ()) <= _LONGEST_IN_FULL // 10
+
+
 class ExtendedAgentTools(AgentTools):
     """Adds `search_nodes`, `find_neighbors`, `find_path`, `get_graph_schema` and `bulk_create_nodes`."""
 
-    def _tools(self, writes: Writes | None) -> Iterator[Tool]:
-        yield from super()._tools(writes)
+    def _tools(self, names: Names, writes: Writes | None) -> Iterator[Tool]:
+        yield from super()._tools(names, writes)
         for define in (reads.search_nodes, reads.find_neighbors, reads.find_path):
-            yield define(self.schema, read_only(self.policy))
+            yield define(names, read_only(self.policy))
         yield reads.get_graph_schema(self.schema)
         if writes:
             yield writes.bulk_create_nodes()

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema, create_model
 
 from cypherguard.schema import GraphSchema, NodeModel, RelationshipModel
+from cypherguard.schema.content import Pattern
 from cypherguard.schema.models import pattern_of, stored_properties
 from cypherguard.schema.rendering import shown
 from cypherguard.tools.arguments import Model, validated
@@ -15,25 +17,24 @@ from cypherguard.tools.errors import ToolError
 from cypherguard.tools.json_schema import Schema, schema_of
 from cypherguard.tools.values import python_type, typed_value
 
-Pattern = tuple[str, str, str]
 
+class Models:
+    """Each class is made when it is first needed, since a large schema would need thousands."""
 
-def node_models(schema: GraphSchema) -> dict[str, type[NodeModel]]:
-    declared = {model.__label__: model for model in schema.models if issubclass(model, NodeModel)}
-    known = schema.node_properties or {}
-    return {
-        label: _model(NodeModel, declared.get(label), known.get(label), {"__label__": label})
-        for label in sorted(schema.labels)
-    }
+    def __init__(self, schema: GraphSchema) -> None:
+        self._schema = schema
+        self._nodes = {model.__label__: model for model in schema.models if issubclass(model, NodeModel)}
+        self._relationships = {pattern_of(m): m for m in schema.models if issubclass(m, RelationshipModel)}
+        self.node, self.relationship = cache(self._node), cache(self._relationship)
 
+    def _node(self, label: str) -> type[NodeModel]:
+        known = self._schema.node_properties or {}
+        return _model(NodeModel, self._nodes.get(label), known.get(label), {"__label__": label})
 
-def relationship_models(schema: GraphSchema) -> dict[Pattern, type[RelationshipModel]]:
-    declared = {pattern_of(model): model for model in schema.models if issubclass(model, RelationshipModel)}
-    known, models = schema.relationship_properties or {}, {}
-    for start, name, end in sorted(schema.patterns or ()):
-        ends = {"__source__": start, "__rel_type__": name, "__target__": end}
-        models[start, name, end] = _model(RelationshipModel, declared.get((start, name, end)), known.get(name), ends)
-    return models
+    def _relationship(self, pattern: Pattern) -> type[RelationshipModel]:
+        ends = dict(zip(("__source__", "__rel_type__", "__target__"), pattern, strict=True))
+        known = self._schema.relationship_properties or {}
+        return _model(RelationshipModel, self._relationships.get(pattern), known.get(pattern[1]), ends)
 
 
 def _model(

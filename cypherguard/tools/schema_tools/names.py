@@ -2,22 +2,42 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Collection
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from cypherguard.schema import GraphSchema
-from cypherguard.tools.arguments import Text
+from cypherguard.tools.arguments import Text, one_of
 from cypherguard.tools.filters import MAX_FILTERS
 
-
-def property_names(schema: GraphSchema) -> list[str]:
-    """The properties of all labels. A call is then checked against those of its own label."""
-    return sorted({key for owned in (schema.node_properties or {}).values() for key in owned})
+_BRIEF_ENUM_CHARS, _BRIEF_SCHEMA_CHARS = 800, 10_000
 
 
-def property_values(schema: GraphSchema, least: int = 1) -> Any:
-    """The type of a map from properties to the values that they must equal."""
-    names = property_names(schema)
-    keys: Any = {"propertyNames": {"enum": names}} if names else {}
-    return Annotated[dict[Text, Any], Field(min_length=least or None, max_length=MAX_FILTERS, json_schema_extra=keys)]
+class Names:
+    """What the specs say of `schema`. Unless `in_full`, they list only short sets of names, and no properties.
+
+    Every name is checked at the call either way.
+    """
+
+    def __init__(self, schema: GraphSchema, *, in_full: bool) -> None:
+        self.schema, self.in_full = schema, in_full
+        # Of all labels. A call is then checked against those of its own label.
+        self.properties = {key for owned in (schema.node_properties or {}).values() for key in owned}
+        self.listed_properties = sorted(self.properties) if in_full else []
+        self.longest_enum = sys.maxsize if in_full else _BRIEF_ENUM_CHARS
+        self.label, self.relationship_type = self.one_of(schema.labels), self.one_of(schema.relationship_types)
+
+    def one_of(self, names: Collection[str]) -> Any:
+        return one_of(names, max_chars=self.longest_enum)
+
+    def schema_text(self) -> str:
+        return self.schema.to_prompt(max_chars=_BRIEF_SCHEMA_CHARS)
+
+    def property_values(self, least: int = 1) -> Any:
+        """The type of a map from properties to the values that they must equal."""
+        keys: Any = {"propertyNames": {"enum": self.listed_properties}} if self.listed_properties else {}
+        return Annotated[
+            dict[Text, Any], Field(min_length=least or None, max_length=MAX_FILTERS, json_schema_extra=keys)
+        ]

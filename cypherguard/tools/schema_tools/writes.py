@@ -7,26 +7,29 @@ from types import GenericAlias
 from typing import Any
 
 from cypherguard.policy import Policy
-from cypherguard.schema import GraphSchema, NodeModel
+from cypherguard.schema import NodeModel
+from cypherguard.schema.content import Pattern
 from cypherguard.schema.rendering import shown, shown_pattern
-from cypherguard.tools.arguments import arguments_model, one_of, optional, required
+from cypherguard.tools.arguments import arguments_model, optional, required
 from cypherguard.tools.builder import BulkOps
 from cypherguard.tools.core import Statement, Tool
 from cypherguard.tools.errors import ToolError
-from cypherguard.tools.schema_tools.models import Pattern, any_of, checked, node_models, relationship_models
-from cypherguard.tools.schema_tools.names import property_values
+from cypherguard.tools.schema_tools.models import Models, any_of, checked
+from cypherguard.tools.schema_tools.names import Names
 from cypherguard.tools.values import typed_map
 
 MAX_ITEMS = 1000
+_MOST_LISTED = 20
 
 
 class Writes:
     """Defines the three tools for one schema."""
 
-    def __init__(self, schema: GraphSchema, policy: Policy) -> None:
-        self._schema, self._policy = schema, replace(policy, read_only=False)
-        self._nodes, self._relationships = node_models(schema), relationship_models(schema)
-        self._node_properties = any_of({shown(label): model for label, model in self._nodes.items()})
+    def __init__(self, names: Names, policy: Policy) -> None:
+        self._names, self._schema, self._policy = names, names.schema, replace(policy, read_only=False)
+        self._models, self._patterns = Models(names.schema), sorted(names.schema.patterns or ())
+        listed = sorted(names.schema.labels) if names.in_full else []
+        self._node_properties = any_of({shown(label): self._models.node(label) for label in listed})
 
     def create_node(self) -> Tool:
         def translate(args: Any) -> Statement:
@@ -37,7 +40,7 @@ class Writes:
             "create_node",
             "Create one node and return it, complete. It does not look for an existing one, so search first.",
             translate,
-            label=required(one_of(self._schema.labels), "The label of the new node."),
+            label=required(self._names.label, "The label of the new node."),
             properties=required(self._node_properties, "Its properties, in the shape that belongs to its label."),
         )
 
@@ -53,23 +56,25 @@ class Writes:
             "Create several nodes of one label, all or none, and return the complete count. Call it in place of "
             "repeated create_node calls. It does not look for existing nodes.",
             translate,
-            label=required(one_of(self._schema.labels), "The label of the new nodes."),
+            label=required(self._names.label, "The label of the new nodes."),
             items=required(items, "The properties of each node.", min_length=1, max_length=MAX_ITEMS),
         )
 
     def create_relationship(self) -> Tool:
         def translate(args: Any) -> Statement:
             pattern, source, target = self._ends(args)
-            instance = checked(self._relationships[pattern], args.properties or {}, "properties")
+            instance = checked(self._models.relationship(pattern), args.properties or {}, "properties")
             return instance.to_create_cypher(src_match=source, tgt_match=target)
 
-        patterns = "\n".join(map(shown_pattern, self._relationships)) or "none: the schema has no patterns."
-        starts, ends = ({pattern[at] for pattern in self._relationships} for at in (0, 2))
+        listed = self._patterns if self._names.in_full else []
+        unlisted = "those of the schema." if self._patterns else "none: the schema has no patterns."
+        patterns = "\n".join(map(shown_pattern, listed)) or unlisted
+        starts, ends = ({pattern[at] for pattern in self._patterns} for at in (0, 2))
         # Only a type that joins several pairs of labels leaves anything to choose.
         labels = {
-            f"{end}_label": optional(one_of(names), f"The {end}'s label, where the type allows several.")
+            f"{end}_label": optional(self._names.one_of(names), f"The {end}'s label, where the type allows several.")
             for end, names in (("source", starts), ("target", ends))
-            if len({pattern[1] for pattern in self._relationships}) < len(self._relationships)
+            if len({pattern[1] for pattern in self._patterns}) < len(self._patterns)
         }
         return self._tool(
             "create_relationship",
@@ -77,11 +82,11 @@ class Writes:
             "Each map must match exactly one node; otherwise nothing is created and no row is returned. "
             f"The relationships are:\n{patterns}",
             translate,
-            rel_type=required(one_of({pattern[1] for pattern in self._relationships}), "The type."),
-            source_match=required(property_values(self._schema), "Exact values that pick out the start node."),
-            target_match=required(property_values(self._schema), "Exact values that pick out the end node."),
+            rel_type=required(self._names.one_of({pattern[1] for pattern in self._patterns}), "The type."),
+            source_match=required(self._names.property_values(), "Exact values that pick out the start node."),
+            target_match=required(self._names.property_values(), "Exact values that pick out the end node."),
             properties=optional(
-                any_of({shown_pattern(pattern): model for pattern, model in self._relationships.items()}),
+                any_of({shown_pattern(pattern): self._models.relationship(pattern) for pattern in listed}),
                 "The relationship's own properties.",
             ),
             **labels,
@@ -98,15 +103,15 @@ class Writes:
         )
 
     def _node(self, label: str) -> type[NodeModel]:
-        if label not in self._nodes:
+        if label not in self._schema.labels:
             raise ToolError("the schema has no labels, so no node can be created")
-        return self._nodes[label]
+        return self._models.node(label)
 
     def _ends(self, args: Any) -> tuple[Pattern, dict[str, Any], dict[str, Any]]:
         """The one pattern that the call can mean, and its two maps with values of the right types."""
         fitting, problems = [], []
         start, end = getattr(args, "source_label", None), getattr(args, "target_label", None)
-        for pattern in self._relationships:
+        for pattern in self._patterns:
             if pattern == (start or pattern[0], args.rel_type, end or pattern[2]):
                 try:
                     source = typed_map(self._schema, pattern[0], args.source_match)
@@ -114,8 +119,8 @@ class Writes:
                 except ToolError as error:
                     problems.append(f"{shown_pattern(pattern)}: {error}")
         if len(fitting) > 1:
-            choices = " or ".join(shown_pattern(pattern) for pattern, _, _ in fitting)
+            choices = " or ".join(shown_pattern(pattern) for pattern, _, _ in fitting[:_MOST_LISTED])
             raise ToolError(f"This could mean {choices}. Give source_label and target_label.")
         if not fitting:
-            raise ToolError("\n".join(problems) or "The schema has no such pattern.")
+            raise ToolError("\n".join(problems[:_MOST_LISTED]) or "The schema has no such pattern.")
         return fitting[0]
