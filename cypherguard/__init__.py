@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from cypherguard.gate import validate as validate
     from cypherguard.policy import Policy as Policy
     from cypherguard.policy import Scope as Scope
+    from cypherguard.policy import Writes as Writes
     from cypherguard.rules import Context as Context
     from cypherguard.rules import Rule as Rule
     from cypherguard.schema import GraphSchema as GraphSchema
@@ -50,7 +51,7 @@ _EXPORTS = {
     "diagnostics": "Diagnostic",
     "errors": "CypherGuardError",
     "gate": "Gate QueryRejected Report extract_cypher scoped static_check validate",
-    "policy": "Policy Scope",
+    "policy": "Policy Scope Writes",
     "rules": "Context Rule",
     "schema": "GraphSchema NodeModel RelationshipModel SchemaError",
     "syntax": "CypherSyntaxError parse",

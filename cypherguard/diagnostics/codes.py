@@ -59,6 +59,10 @@ CODES: dict[str, dict[str, str]] = {
         "terminate": "TERMINATE can stop other people's work.",
         "in-transactions": "IN TRANSACTIONS runs outside the caller's transaction.",
     },
+    "writes": {
+        "unlisted-write": "A write could create, update or delete something that `Policy.writes` does not list.",
+        "unbounded-write": "IN TRANSACTIONS or a procedure could write what cannot be checked or rolled back.",
+    },
     "procedure": {
         "procedure-not-allowed": "The procedure is not on the allow-list.",
         "function-not-allowed": "The plug-in function is not on the allow-list.",
@@ -94,6 +98,8 @@ CODES: dict[str, dict[str, str]] = {
         "opaque": "A procedure, plug-in function, command or nested pattern could show hidden data.",
         "unscoped": "The text can match another tenant's nodes, and nothing will rewrite it.",
         "unscopable": "A write, command, procedure, plug-in function or nested pattern cannot be kept in scope.",
+        "scope-property": "A write could set, replace or remove the property that names the tenant.",
+        "shared-write": "A write could change a shared node, or a relationship between two of them.",
         "too-large": "The query has too many patterns, or too many loops within loops, to be followed.",
         "reserved-parameter": "The query or its parameters use the name under which the tenant is passed.",
     },

@@ -14,10 +14,12 @@ from cypherguard.analysis.readings import LONGEST_KEPT, analysed
 from cypherguard.diagnostics import Diagnostic, apply_fixes
 from cypherguard.errors import CypherGuardError
 from cypherguard.gate.footprint import Footprint, footprint
+from cypherguard.syntax.limits import with_headroom
 from cypherguard.syntax.nodes import Statement
 
 if TYPE_CHECKING:
     from cypherguard.gate.validation import Gate
+    from cypherguard.gate.writes import WriteSummary
 
 _MOST_ROUNDS = 50
 _MOST_FEEDBACK = 8
@@ -174,6 +176,13 @@ class Report:
     def effects(self) -> frozenset[str]:
         """`read`, `write`, and the kinds that `Policy.allow` names."""
         return self._footprint.effects
+
+    @cached_property
+    def writes(self) -> WriteSummary:
+        """What the query may create, update and delete, for callers who ask a person first."""
+        from cypherguard.gate.writes import write_summary
+
+        return with_headroom(self.query, write_summary, self.readings, self._parameters)
 
     @cached_property
     def _footprint(self) -> Footprint:

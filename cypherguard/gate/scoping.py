@@ -47,7 +47,7 @@ def scoped(query: str, policy: Policy, schema: GraphSchema | None = None) -> str
     from cypherguard.analysis.access.review import REWRITTEN, review
 
     for facts in report.readings:
-        if refusals := with_headroom(query, review, facts, schema, policy, REWRITTEN).refusals:
+        if refusals := with_headroom(query, review, facts, schema, policy, REWRITTEN).refusals():
             raise QueryRejected(report.with_diagnostics(refusals))
     return confined(report.with_diagnostics(()), schema, policy, redacted=False).query
 
@@ -106,4 +106,4 @@ def _rewritten(
     # The rewrite adds only conditions, so what the other rules said of the caller's text still holds.
     if any(found.rule in _VALIDITY for found in result.errors) or any(each.tree != changed for each in result.readings):
         return None
-    return None if Coverage(changed, policy).open else result
+    return None if any(Coverage(each, policy).open for each in result.readings) else result

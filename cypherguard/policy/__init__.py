@@ -2,5 +2,6 @@
 
 from cypherguard.policy.model import ALLOWABLE, Policy
 from cypherguard.policy.scope import Scope
+from cypherguard.policy.writes import Writes
 
-__all__ = ["ALLOWABLE", "Policy", "Scope"]
+__all__ = ["ALLOWABLE", "Policy", "Scope", "Writes"]

@@ -17,6 +17,7 @@ from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_ty
 from cypherguard.errors import UsageError
 from cypherguard.policy.model import ALLOWABLE, Policy
 from cypherguard.policy.scope import Scope
+from cypherguard.policy.writes import Writes
 
 _APPLICATION = {"read_only": False, "allow": ALLOWABLE, "any_procedure": True, "require_limit": False}
 # Both presets set the same fields, so that either can be laid over the other.
@@ -165,8 +166,9 @@ class Config:
         rules = tuple(self._rule(f"{key}rules", path) for path in data.get("rules", ()))
         policy_fields = {**PRESETS.get(data.get("preset", ""), {}), **data.get("policy", {})}
         try:
-            if "scope" in policy_fields:
-                policy_fields["scope"] = Scope(**policy_fields["scope"])
+            for name, table in (("scope", Scope), ("writes", Writes)):
+                if name in policy_fields:
+                    policy_fields[name] = table(**policy_fields[name])
             Policy(**policy_fields)
         except (ValueError, TypeError) as error:
             raise self._error(f"{key}policy", error) from None
@@ -270,8 +272,9 @@ def _models() -> dict[str, Any]:
 
     hints = get_type_hints(Policy)
     scope = model("scope", property=str, shared_labels=list[str])
+    writes = model("writes", create=list[str], update=Any, delete=list[str], max_changes=int)
     kinds = {field.name: _toml_type(hints[field.name]) for field in fields(Policy) if field.init}
-    policy = model("policy", **kinds | {"scope": scope})
+    policy = model("policy", **kinds | {"scope": scope, "writes": writes})
     shared = {
         "schema_file": str | Literal[False],
         "preset": Literal["agent", "application"],
@@ -289,7 +292,15 @@ def _models() -> dict[str, Any]:
     top = model(
         "config", format_version=Literal[1], exclude=list[str], baseline=str, overrides=overrides, proxy=proxy, **shared
     )
-    return {"": top, "overrides": override, "policy": policy, "scope": scope, "proxy": proxy, "users": user}
+    return {
+        "": top,
+        "overrides": override,
+        "policy": policy,
+        "scope": scope,
+        "writes": writes,
+        "proxy": proxy,
+        "users": user,
+    }
 
 
 def _toml_type(hint: Any) -> Any:

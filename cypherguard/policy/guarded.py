@@ -13,9 +13,14 @@ ACCESS_FIELDS = ("hidden_labels", "hidden_relationship_types", "hidden_propertie
 
 @dataclass(frozen=True, kw_only=True)
 class GuardedPolicy(Policy):
-    """Tells the access rule that the text will be rewritten and its results redacted. `pinned` are further scopes."""
+    """Tells the access rule that the text will be rewritten and its results redacted.
+
+    `pinned` are further scopes. `live_schema` says that the schema only describes what the graph holds so far, so that
+    a write may add to it.
+    """
 
     pinned: tuple[Scope, ...] = ()
+    live_schema: bool = False
 
     __hash__ = Policy.__hash__
 
@@ -26,11 +31,13 @@ class GuardedPolicy(Policy):
 
 
 @lru_cache(maxsize=256)
-def guarded(policy: Policy, pinned: tuple[Scope, ...] = ()) -> Policy:
-    """`policy` itself, if there is nothing to rewrite or redact."""
-    if not (pinned or (policy.has_access_rules and not isinstance(policy, GuardedPolicy))):
+def guarded(policy: Policy, pinned: tuple[Scope, ...] = (), live_schema: bool = False) -> Policy:
+    """`policy` itself, if the rules need to know nothing more."""
+    live_schema &= policy.permits_writes
+    if not (pinned or live_schema or (policy.has_access_rules and not isinstance(policy, GuardedPolicy))):
         return policy
-    return GuardedPolicy(**{field.name: getattr(policy, field.name) for field in fields(Policy)}, pinned=pinned)
+    settings = {field.name: getattr(policy, field.name) for field in fields(Policy)}
+    return GuardedPolicy(**settings, pinned=pinned, live_schema=live_schema)
 
 
 @lru_cache(maxsize=256)

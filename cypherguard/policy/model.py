@@ -15,6 +15,7 @@ from cypherguard.policy.names import FrozenMapping, names_by_owner
 from cypherguard.policy.names import name_set as name_set
 from cypherguard.policy.scope import Scope
 from cypherguard.policy.severity import severities
+from cypherguard.policy.writes import Writes
 
 if TYPE_CHECKING:
     from cypherguard.schema import GraphSchema
@@ -29,6 +30,7 @@ class Policy:
     """What a query may do. The defaults suit Cypher that a language model wrote; docs/policy.md has each field."""
 
     read_only: bool = True
+    writes: Writes | None = None
     allow: Collection[str] = frozenset()
     procedures: Collection[str] = frozenset({"db.index.vector.queryNodes", "db.index.fulltext.queryNodes"})
     functions: Collection[str] = frozenset()
@@ -58,6 +60,8 @@ class Policy:
         object.__setattr__(self, "severity", severities(self.severity))
         if not (self.scope is None or isinstance(self.scope, Scope)):
             raise UsageError(f"scope must be a Scope or None, not {self.scope!r}")
+        if not (self.writes is None or isinstance(self.writes, Writes)):
+            raise UsageError(f"writes must be a Writes or None, not {self.writes!r}")
         if unknown := set(self.allow) - ALLOWABLE:
             raise UsageError(f"allow takes {', '.join(sorted(ALLOWABLE))}; not {', '.join(sorted(unknown))}")
         if self.cypher_version not in (None, 5, 25):
@@ -94,6 +98,11 @@ class Policy:
         return [
             found._replace(severity=level) for found, level in zip(diagnostics, levels, strict=True) if level != "off"
         ]
+
+    @property
+    def permits_writes(self) -> bool:
+        """Whether any query may change data. Where `writes` is given, `read_only` does not count."""
+        return self.writes.max_changes > 0 if self.writes else not self.read_only
 
     @cached_property
     def hides_data(self) -> bool:

@@ -8,11 +8,13 @@ from cypherguard.rules.read_only import ReadOnlyRule
 from cypherguard.rules.schema import SchemaRule
 from cypherguard.rules.semantic import SemanticRule
 from cypherguard.rules.syntax import SyntaxRule
+from cypherguard.rules.writes import WritesRule
 
 RULES: tuple[type[Rule], ...] = (
     SyntaxRule,
     SemanticRule,
     ReadOnlyRule,
+    WritesRule,
     ProcedureRule,
     SchemaRule,
     LimitRule,

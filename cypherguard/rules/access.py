@@ -21,4 +21,4 @@ class AccessRule(Rule):
 
     def visit_Statement(self, _node: n.Statement, context: Context) -> None:
         if context.policy.has_access_rules:
-            context.found += context.access.refusals
+            context.found += context.access.refusals(context.parameters)

@@ -63,8 +63,9 @@ def _check(node: n.ProcedureCall | n.FunctionCall, kind: str, allowed: Collectio
                 f"It {_RISKS[risk]}, so a glob does not admit it." if globbed else _hint(name, kind, allowed, context)
             )
             context.error(node, f"{kind}-not-allowed", f"The {kind} {shown(name, 80)} is not on the allow-list.", hint)
-    elif policy.read_only and risk in ("write", "schema", "admin") and risk not in policy.allow:
-        context.error(node, "writing-procedure", f"{shown(name, 80)} {_RISKS[risk]}, and the policy is read-only.")
+    elif (policy.read_only or policy.writes) and risk in ("write", "schema", "admin") and risk not in policy.allow:
+        why = "permits only the writes that it lists" if policy.permits_writes else "is read-only"
+        context.error(node, "writing-procedure", f"{shown(name, 80)} {_RISKS[risk]}, and the policy {why}.")
 
 
 def _hint(name: str, kind: str, allowed: Collection[str], context: Context) -> str:

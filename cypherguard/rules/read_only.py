@@ -20,9 +20,10 @@ _REFUSALS = {
 class ReadOnlyRule(Rule):
     """The query only reads the graph, at every level of nesting.
 
-    `Policy(read_only=False)` permits data writes and nothing else. `Policy(allow={...})` opens each other kind by
-    itself: `schema`, `admin`, `load-csv`, `use`, `show`, `terminate` and `in-transactions`. Listing users, roles,
-    privileges, aliases or servers counts as `admin`. A keyword in a string, comment, name or map key is only text.
+    `Policy(read_only=False)` permits data writes and nothing else, and `Policy(writes=...)` only some of them.
+    `Policy(allow={...})` opens each other kind by itself: `schema`, `admin`, `load-csv`, `use`, `show`, `terminate` and
+    `in-transactions`. Listing users, roles, privileges, aliases or servers counts as `admin`. A keyword in a string,
+    comment, name or map key is only text.
     """
 
     name = "read-only"
@@ -30,7 +31,7 @@ class ReadOnlyRule(Rule):
 
     def visit_Clause(self, node: n.Clause | n.InTransactions, context: Context) -> None:
         effect, policy = node.effect, context.policy
-        if effect == "read" or effect in policy.allow or (effect == "write" and not policy.read_only):
+        if effect == "read" or effect in policy.allow or (effect == "write" and policy.permits_writes):
             return
         code, does = _REFUSALS[effect]
         keyword = node.keyword if isinstance(node, n.Create) else type(node).__name__.upper()

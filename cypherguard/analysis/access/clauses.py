@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from cypherguard.analysis import dataflow
 from cypherguard.analysis.access import values as v
+from cypherguard.analysis.access.conditions import is_new
 from cypherguard.analysis.access.flow import ElementFlow, handles
 from cypherguard.analysis.access.values import Elements
 from cypherguard.analysis.indexes import hit_column
@@ -47,10 +48,7 @@ def procedure_call(flow: ElementFlow, call: n.ProcedureCall) -> None:
 
 @handles(n.Create)
 def create(flow: ElementFlow, clause: n.Create) -> None:
-    for element, _ in flow.facts.graphs[id(clause)].elements:
-        definition = flow.facts.definitions.get(id(element.variable))
-        if definition and definition.syntax is element.variable and not definition.previous:
-            flow.created.add(id(element))
+    flow.created |= {id(each) for each, _ in flow.facts.graphs[id(clause)].elements if is_new(each, flow.facts)}
     dataflow.create(flow, clause)
 
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from cypherguard.analysis.entities import Element
+from cypherguard.analysis.facts import Facts
 from cypherguard.policy import Policy, Scope
 from cypherguard.syntax import nodes as n
 
@@ -22,6 +24,17 @@ def in_scopes(node: n.Expression, policy: Policy, labels: frozenset[str] = froze
         for parameter, scope in policy.scopes.items()
         if not (labels and labels.issubset(scope.shared_labels))
     ]
+
+
+def stamps(policy: Policy) -> tuple[n.MapEntry, ...]:
+    """The properties that put a new node in scope."""
+    return tuple(n.MapEntry(scope.property, n.Parameter(parameter)) for parameter, scope in policy.scopes.items())
+
+
+def is_new(element: Element, facts: Facts) -> bool:
+    """Whether every server takes an element of a CREATE or MERGE as one to create, and not as a bound variable."""
+    definition = facts.definitions.get(id(element.variable))
+    return definition is None or (definition.syntax is element.variable and not definition.previous)
 
 
 def lacking(element: n.Expression, names: Iterable[str]) -> list[n.Expression]:

@@ -26,7 +26,8 @@ def check_size(tree: n.Statement) -> None:
 def check_confinable(tree: n.Statement, hidden: HiddenData, guards: Collection[int]) -> None:
     policy, refuse = hidden.policy, hidden.refuse
     code, fault = ("unscopable", "cannot be kept in scope") if policy.scopes else ("opaque", "could show hidden data")
-    harmless = ("read",) if policy.scopes else ("read", "write", "load-csv", "in-transactions")
+    harmless = ["read", *(["write"] if policy.writes or not policy.scopes else [])]
+    harmless += [] if policy.scopes else ["load-csv", "in-transactions"]
     if tree.mode == "PROFILE":
         refuse(tree, code, f"PROFILE counts the rows that it discards, so it {fault}.", "Leave it out.")
     for node in walk(tree):

@@ -46,7 +46,7 @@ class HiddenData:
 
     def found(self, syntax: n.Node, elements: Elements, named: bool) -> None:
         """A pattern finds new elements. `named` says that the query itself gives them a label or a type."""
-        policy, (any_of, none_of, _) = self.policy, elements.labels
+        policy, (any_of, none_of, *_) = self.policy, elements.labels
         hidden = frozenset(policy.hidden_labels if elements.is_node else policy.hidden_relationship_types) - none_of
         if not hidden:
             return
@@ -91,7 +91,7 @@ class HiddenData:
 
     def exposed(self, elements: Elements, key: str | None) -> set[str]:
         """The labels or types that hide `key`, or for None anything, and that these elements may have."""
-        any_of, none_of, _ = elements.labels
+        any_of, none_of, *_ = elements.labels
         owners = self.owners(elements.is_node, key) - none_of
         if not any_of or elements.site is None or (elements.is_node and self.schema is None and not self.rewritten):
             return owners

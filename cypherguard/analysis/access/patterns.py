@@ -32,6 +32,7 @@ class _Found:
         self.flow, self.graph, self.facts = flow, graph, flow.facts
         self.sites: dict[Entity, n.Node] = {}  # where each entity first stands
         self.stated: dict[Entity, LabelConstraint] = defaultdict(LabelConstraint)
+        self.reused: dict[Entity, set[Elements]] = {}  # the bound nodes of a CREATE or MERGE, where no test can stand
         self._domains: dict[Entity, Domain] = {}
         self._inner: dict[Entity, Entity] = {}
         self._ends: dict[Entity, tuple[list[Entity], list[Entity]]] = defaultdict(lambda: ([], []))
@@ -55,8 +56,11 @@ class _Found:
         return entities + [self._inner[entity] for entity in entities if entity in self._inner]
 
     def elements(self, entity: Entity) -> Elements:
-        starts, ends = (tuple(map(self.elements, nodes)) for nodes in self._ends.get(entity, ((), ())))
-        labels = LabelConstraint(self._labels(entity), self.stated[entity].none_of)
+        starts, ends = (
+            tuple(each for node in nodes for each in self.reused.get(node) or (self.elements(node),))
+            for nodes in self._ends.get(entity, ((), ()))
+        )
+        labels = self.stated[entity]._replace(any_of=self._labels(entity), together=EMPTY)
         return Elements(entity.is_node, labels, id(self.sites[entity]), (starts, ends))
 
     def infer(self) -> None:
@@ -147,8 +151,9 @@ def patterns(flow: ElementFlow, owner: n.Node, graph: PatternGraph) -> Value:
             before = {
                 each for each in v.anywhere(flow.values.get(definition, v.ANYTHING)) if each.is_node == entity.is_node
             }
-            # With no label written it may stand in a CREATE, where no test can be added.
             kept[entity] = before if found.stated[entity] == UNCONSTRAINED else set()
+            if isinstance(owner, n.Create | n.Merge):
+                found.reused[entity] = before
             found.require(entity, disjunction(each.labels for each in before))
     found.infer()
     values = {}
@@ -156,7 +161,7 @@ def patterns(flow: ElementFlow, owner: n.Node, graph: PatternGraph) -> Value:
         elements = found.elements(entity)
         if entity not in kept:  # what is bound was judged where it was found
             hidden.found(site, elements, bool(found.stated[entity].any_of))
-        values[entity] = v.being([elements, *kept.get(entity, ())])
+        values[entity] = v.being(found.reused.get(entity) or [elements, *kept.get(entity, ())])
 
     for definition, entity in (*graph.singles.items(), *graph.lists.items()):
         value = values[entity] if graph.singles.get(definition) is entity else v.under(v.ITEM, values[entity])

@@ -9,8 +9,11 @@ from cypherguard.analysis.access import values as v
 from cypherguard.analysis.access.coverage import Coverage
 from cypherguard.analysis.access.flow import ElementFlow
 from cypherguard.analysis.access.hidden import HiddenData
+from cypherguard.analysis.access.tenant_writes import SharedNodes, check_keys
 from cypherguard.analysis.budget import Budget, OverBudget
 from cypherguard.analysis.facts import Facts
+from cypherguard.analysis.parameters import Parameters
+from cypherguard.diagnostics import Diagnostic, Findings
 from cypherguard.policy import Policy
 from cypherguard.syntax import nodes as n
 
@@ -53,18 +56,27 @@ class Review:
             hidden.refuse(facts.tree.query, "too-large", "The query is too large for its access to be proved.", hint)
         # A pattern that names something hidden needs no advice on how to be specific.
         named = any(each.code in ("hidden-label", "hidden-type", "dynamic-label") for each in hidden.findings.found)
-        self.refusals = [each for each in hidden.findings.found if not (named and each.code.startswith("open-"))]
+        self._facts = facts
+        self._refusals = [each for each in hidden.findings.found if not (named and each.code.startswith("open-"))]
         self.exclusions = dict(hidden.exclusions)
+
+    def refusals(self, parameters: Parameters | None = None) -> list[Diagnostic]:
+        policy, findings = self._hidden.policy, Findings(self._facts.text, "access")
+        if policy.scopes and policy.writes and not any(each.code == "too-large" for each in self._refusals):
+            check_keys(self._facts, policy, parameters, self._guards, findings)
+        return self._refusals + findings.found
 
     def _examine(self, facts: Facts, handling: Handling) -> None:
         hidden, policy = self._hidden, self._hidden.policy
         if not handling.rewritten:
-            coverage = Coverage(facts.tree, policy)
+            coverage = Coverage(facts, policy)
             self._guards = coverage.guards
             for place in coverage.open:
                 hint = "Run the query through a guarded database, or rewrite it with scoped()."
                 hidden.refuse(place, "unscoped", "This can match another tenant's nodes.", hint)
         constructs.check_confinable(facts.tree, hidden, self._guards)
+        if policy.scopes and policy.writes:
+            SharedNodes(facts, hidden).check()
         if policy.hides_data:
             constructs.check_names(facts, hidden, self._guards)
             constructs.check_indexes(facts.tree, hidden, handling.by_database)

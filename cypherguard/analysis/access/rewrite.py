@@ -57,6 +57,10 @@ class Rewrite:
                 return node.replace(patterns=patterns, where=where, search=self._changed(node.search))
             case n.ProcedureCall() if hit_column(node):
                 return self._call(node, node.yields or n.Yield())
+            case n.NodePattern() if self._policy.scopes and c.is_new(node, self._facts):  # of a CREATE or MERGE
+                new = self._inside(node)
+                entries = new.properties.entries if isinstance(new.properties, n.MapLiteral) else ()
+                return new.replace(properties=n.MapLiteral((*entries, *c.stamps(self._policy))))
             case n.Projection():
                 return self._projection(node)
             case n.FunctionCall((name,), (n.PatternExpression() as test,)) if name.lower() == "exists":

@@ -22,12 +22,13 @@ _ENDS: dict[tuple[str, ...], int] = {("startNode",): 0, ("endNode",): 1}
 class LabelConstraint(NamedTuple):
     """An element has at least one of `any_of`, unless that is empty, and none of `none_of`.
 
-    `together` are the labels that the text asks for on one node.
+    It has every one of `all_of`. `together` are the labels that the text asks for on one node, in any of its options.
     """
 
     any_of: Names = EMPTY
     none_of: Names = EMPTY
     together: Names = EMPTY
+    all_of: Names = EMPTY
 
 
 UNCONSTRAINED = LabelConstraint()
@@ -38,18 +39,18 @@ def conjunction(constraints: Iterable[LabelConstraint]) -> LabelConstraint:
     parts = [each for each in constraints if each != UNCONSTRAINED]
     if len(parts) < 2:
         return parts[0] if parts else UNCONSTRAINED
-    any_of, none_of, together = (EMPTY.union(*sets) for sets in zip(*parts, strict=True))
-    return LabelConstraint(any_of, none_of, any_of if sum(bool(each.any_of) for each in parts) > 1 else together)
+    any_of, none_of, together, all_of = (EMPTY.union(*sets) for sets in zip(*parts, strict=True))
+    several = sum(bool(each.any_of) for each in parts) > 1
+    return LabelConstraint(any_of, none_of, any_of if several else together, all_of)
 
 
 def disjunction(constraints: Iterable[LabelConstraint]) -> LabelConstraint:
     options = list(constraints)
     if not options:
         return UNCONSTRAINED
-    any_of, none_of, together = zip(*options, strict=True)
-    return LabelConstraint(
-        EMPTY.union(*any_of) if all(any_of) else EMPTY, Names.intersection(*none_of), EMPTY.union(*together)
-    )
+    any_of, none_of, together, all_of = zip(*options, strict=True)
+    some = EMPTY.union(*any_of) if all(any_of) else EMPTY
+    return LabelConstraint(some, Names.intersection(*none_of), EMPTY.union(*together), Names.intersection(*all_of))
 
 
 def constraint_of(
@@ -58,7 +59,7 @@ def constraint_of(
     """What follows if the expression is true or, without `holds`, false. `$(...)` is read only with `parameters`."""
     if isinstance(labels, n.Label):
         names = frozenset((labels.name,))
-        return LabelConstraint(names) if holds else LabelConstraint(none_of=names)
+        return LabelConstraint(names, all_of=names) if holds else LabelConstraint(none_of=names)
     if isinstance(labels, n.LabelNot):
         return constraint_of(labels.operand, parameters, not holds)
     if isinstance(labels, n.LabelAnd | n.LabelOr):

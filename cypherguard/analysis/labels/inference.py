@@ -93,7 +93,7 @@ class Inference:
         """The single labels that satisfy an expression, and those that it asks for together."""
         if type(labels) is n.Label:
             return self.index.singletons.get(labels.name) if labels.name in everything else None, EMPTY
-        any_of, none_of, together = constraint_of(labels, self._parameters)
+        any_of, none_of, together, _ = constraint_of(labels, self._parameters)
         if not any_of <= everything:
             return None, EMPTY
         if any_of:

@@ -5,6 +5,7 @@ from cypherguard.analysis.labels.schema_index import index_of
 from cypherguard.diagnostics.codes import CODES
 from cypherguard.rules.base import Context, Rule
 from cypherguard.rules.schema import hops, indexes, names, smells
+from cypherguard.rules.schema.growth import growth_of
 from cypherguard.syntax import nodes as n
 
 
@@ -15,7 +16,8 @@ class SchemaRule(Rule):
 
     The labels that a node can have are inferred from patterns, label tests and the schema's own endpoints, and followed
     through WITH, lists, maps, subqueries and `startNode`. A property must belong to something that its owner can be.
-    Writes are checked in the same way.
+    Writes are checked in the same way, but for what they may add: the names in `Policy.writes`, or under a live schema
+    whatever the query itself creates. There, only a near miss of a known name draws a warning.
 
     A node is taken to have one label, unless the query names several for it or the schema lists them together. A whole
     section that the schema leaves out is unknown, and is not checked. The fixes turn an arrow or take the one near-miss
@@ -30,9 +32,10 @@ class SchemaRule(Rule):
             return
         visible = context.policy.visible(context.schema)  # no hint may name what the policy hides
         inference = Inference(context.facts, index_of(visible), context.parameters, context.budget)
-        names.check_labels(inference, context)
-        hops.check_hops(inference, context)
-        names.check_properties(inference, context)
+        growth = growth_of(context)
+        names.check_labels(inference, growth, context)
+        hops.check_hops(inference, growth, context)
+        names.check_properties(inference, growth, context)
         smells.check_comparisons(inference, context)
 
     def visit_ProcedureCall(self, node: n.ProcedureCall | n.Match, context: Context) -> None:

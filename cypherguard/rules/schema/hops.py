@@ -7,6 +7,7 @@ from cypherguard.analysis.labels.inference import Inference
 from cypherguard.analysis.labels.solver import Misfit
 from cypherguard.diagnostics import Fix
 from cypherguard.rules.base import Context
+from cypherguard.rules.schema.growth import Growth
 from cypherguard.rules.schema.names import listed
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax.anchors import turning_edits
@@ -14,18 +15,21 @@ from cypherguard.syntax.anchors import turning_edits
 _MOST_PATTERNS = 4
 
 
-def check_hops(inference: Inference, context: Context) -> None:
+def check_hops(inference: Inference, growth: Growth, context: Context) -> None:
     for misfit in inference.misfits:
         syntax = misfit.link.syntax
         code = "wrong-direction" if misfit.turned else "unknown-pattern"
-        if context.has_enough(code):
+        types = (name for step in misfit.link.steps for name in inference.domain(step.relationship).names or ())
+        is_new = not growth.names.isdisjoint(types)
+        if context.has_enough(code) or (is_new and not misfit.turned):
             continue
         fix = None
         if misfit.turned and isinstance(syntax, n.RelationshipPattern):
             fix = Fix(turning_edits(context.text, syntax), safe=False)
         affordable = context.budget.affords(10 * len(inference.index.schema.patterns or ()))
         hint = _hint(misfit, inference) if affordable else None
-        context.error(syntax, code, f"The schema has no {_described(misfit, inference)}.", hint, fix)
+        message = f"The schema has no {_described(misfit, inference)}."
+        (context.warning if is_new else context.error)(syntax, code, message, hint, fix)
 
 
 def _part(names: Names | None, everything: Names | None) -> str:
