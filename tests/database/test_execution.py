@@ -51,14 +51,15 @@ def test_a_refused_query_never_reaches_the_server(server, connect, sent):
 )
 def test_the_plan_refuses_a_write_that_the_rules_missed(server, connect, monkeypatch, write):
     lax = Policy(read_only=False, allow={"schema"})
-    monkeypatch.setattr(decisions, "validate", lambda query, *_: validate(query, policy=lax))
+    monkeypatch.setattr(decisions, "_validated", lambda _, query, *__: validate(query, policy=lax))
     with pytest.raises(QueryRejected) as refusal:
         connect(server).execute(write)
     assert [finding.code for finding in refusal.value.report.errors] == ["plan-not-permitted"]
 
 
 def test_the_transaction_refuses_a_write_that_the_plan_missed_too(server, connect, monkeypatch):
-    monkeypatch.setattr(decisions, "validate", lambda query, *_: validate(query, policy=Policy(read_only=False)))
+    lax = Policy(read_only=False)
+    monkeypatch.setattr(decisions, "_validated", lambda _, query, *__: validate(query, policy=lax))
     monkeypatch.setattr("cypherguard.database.plan.findings.unpermitted", lambda *_: ())
     with pytest.raises(QueryFailed) as failure:
         connect(server).execute("CREATE (:Slipped)")
