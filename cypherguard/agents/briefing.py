@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
-from cypherguard.policy import Policy
+from cypherguard.policy import Policy, Writes
 from cypherguard.schema import GraphSchema
+from cypherguard.syntax import quote_name
 from cypherguard.tools.arguments import row_cap
 from cypherguard.tools.core import read_only, shortening_view
 
@@ -47,8 +48,12 @@ def rules_of(policy: Policy) -> list[str]:
     rules = ["Write one statement, with only the labels, relationship types, properties and directions of the schema."]
     if policy.cypher_version:
         rules.append(f"Write Cypher {policy.cypher_version}.")
-    if policy.read_only:
+    if not policy.permits_writes:
         rules.append("Only read: no CREATE, INSERT, MERGE, SET, REMOVE, DELETE or FOREACH.")
+    elif policy.writes:
+        rules += _write_rules(policy, policy.writes)
+    else:
+        rules.append("A write may add new labels, relationship types and properties, where none of the schema fits.")
     if closed := [words for kind, words in _KINDS.items() if kind not in policy.allow]:
         rules.append(f"Use no {_either(closed)}.")
     if not policy.any_procedure:
@@ -74,3 +79,17 @@ def _either(names: list[str]) -> str:
 
 def _but(names: Iterable[str]) -> str:
     return f" but {_either(listed)}" if (listed := sorted(names)) else ""
+
+
+def _write_rules(policy: Policy, writes: Writes) -> list[str]:
+    def listed(names: Collection[str]) -> str:
+        shown = sorted(set(names).difference(policy.hidden_labels, policy.hidden_relationship_types))
+        return ", ".join(map(quote_name, shown)) or "nothing"
+
+    rules = [
+        f"You may create {listed(writes.create)}, even if the schema lacks them, update {listed(writes.update)} and "
+        f"delete {listed(writes.delete)}. Give each node that you change its label, and each relationship its type.",
+        *(f"Of {listed([name])}, set only {listed(keys)}." for name, keys in sorted(writes.narrowed.items())),
+        f"Make at most {writes.max_changes:,} changes at once: each node, relationship, label and property counts.",
+    ]
+    return rules + [f"Never write the property {quote_name(scope.property)}." for scope in policy.scopes.values()]

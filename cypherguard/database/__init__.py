@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from cypherguard._lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from cypherguard.database.changes import Changes as Changes
     from cypherguard.database.clients.asynchronous import AsyncNeo4jDatabase as AsyncNeo4jDatabase
     from cypherguard.database.clients.history import GraphSession as GraphSession
     from cypherguard.database.clients.history import QueryHistory as QueryHistory
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from cypherguard.database.errors import QueryFailed as QueryFailed
     from cypherguard.database.errors import QueryTimeout as QueryTimeout
     from cypherguard.database.errors import ResultTooLarge as ResultTooLarge
+    from cypherguard.database.errors import TooManyChanges as TooManyChanges
     from cypherguard.database.guarded_driver import guard as guard
     from cypherguard.database.log.writer import QueryLog as QueryLog
     from cypherguard.database.plan.tree import Plan as Plan
@@ -31,7 +33,8 @@ _EXPORTS = {
     "clients.asynchronous": "AsyncNeo4jDatabase",
     "clients.synchronous": "Neo4jDatabase",
     "errors": "AuthenticationFailed DatabaseError DatabaseUnavailable OutcomeUnknown QueryFailed QueryTimeout "
-    "ResultTooLarge",
+    "ResultTooLarge TooManyChanges",
+    "changes": "Changes",
     "clients.history": "GraphSession QueryHistory",
     "results": "Assessment QueryResult",
     "plan.tree": "Plan PlanCost",

@@ -50,6 +50,10 @@ class ResultTooLarge(DatabaseError):
     """The result passed the policy's `max_rows` or `max_bytes`."""
 
 
+class TooManyChanges(QueryFailed):
+    """The transaction changed more than `Writes.max_changes` permits, and is rolled back."""
+
+
 @contextmanager
 def own_query(task: str, timeout_setting: str) -> Iterator[None]:
     """Around a query of cypherguard's own, whose failure must not read as a fault of the caller's query."""

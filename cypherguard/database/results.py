@@ -5,7 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from cypherguard.database.changes import NO_CHANGES, Changes
 from cypherguard.database.plan.tree import Plan
+from cypherguard.diagnostics import Diagnostic
 from cypherguard.gate import Report
 
 
@@ -26,6 +28,7 @@ class QueryResult:
     """Rows of JSON values. `truncated` says that there were more.
 
     `cypher` is the text that ran, less the conditions that access rules add: it is safe to show and to run again.
+    `changes` are the server's counters, and `warnings` the findings that did not stop the query.
     """
 
     cypher: str
@@ -33,3 +36,5 @@ class QueryResult:
     rows: list[dict[str, Any]]
     truncated: bool = False
     work: float | None = None
+    changes: Changes = NO_CHANGES
+    warnings: tuple[Diagnostic, ...] = ()

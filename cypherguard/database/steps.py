@@ -50,6 +50,7 @@ class Request(NamedTuple):
     hidden: Mapping[str, Collection[str]] = {}  # properties to take out of whole nodes and relationships
     # The caller's query runs in the caller's transaction, if there is one. Ours, such as EXPLAIN, never do.
     origin: Literal["cypherguard", "caller", "trusted", "observed"] = "cypherguard"
+    max_changes: int | None = None  # of the whole transaction
 
 
 class Summary(Protocol):

@@ -62,6 +62,7 @@ CODES: dict[str, dict[str, str]] = {
     "writes": {
         "unlisted-write": "A write could create, update or delete something that `Policy.writes` does not list.",
         "unbounded-write": "IN TRANSACTIONS or a procedure could write what cannot be checked or rolled back.",
+        "too-many-changes": "A preview made more changes than `max_changes`, so a real run would be rolled back.",
     },
     "procedure": {
         "procedure-not-allowed": "The procedure is not on the allow-list.",
@@ -118,7 +119,9 @@ CODES: dict[str, dict[str, str]] = {
 }
 
 # These are warnings by default. Every other code is an error.
-WARNINGS = frozenset({"impossible-comparison", "disconnected-pattern", "unbounded-path", *CODES["file"]})
+WARNINGS = frozenset(
+    {"impossible-comparison", "disconnected-pattern", "unbounded-path", "too-many-changes", *CODES["file"]}
+)
 
 # These guard no safety promise, so `Policy.severity` may lower them.
 LOWERABLE = frozenset({*WARNINGS, *CODES["schema"], "unknown-cost"})

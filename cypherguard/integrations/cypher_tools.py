@@ -68,15 +68,22 @@ def cypher_tools(policy: Policy | None = None, *, max_result_chars: int = 40_000
 def write_tool(policy: Policy) -> Tool:
     return Tool(
         name="write_neo4j_cypher",
-        description=f"Run a Cypher query that changes the graph. {' '.join(rules_of(policy))}",
+        description=f"Run a Cypher query that changes the graph, and count its changes. {' '.join(rules_of(policy))}",
         arguments=_QUERY,
-        function=lambda args, db: db.execute(args.query, args.params or {}) or "Done.",
+        function=_write,
         writes=True,
     )
 
 
 def _schema(args: Any, db: Neo4jDatabase, max_chars: int) -> str:
     return paging.schema_page(visible_schema(for_model(db)), args, max_chars=max_chars) or "The graph is empty."
+
+
+def _write(args: Any, db: Neo4jDatabase) -> dict[str, Any]:
+    """The counters in the form of mcp-neo4j-cypher, and `rows` if the query returns any."""
+    result = db.fetch(args.query, args.params or {})
+    counters = {"_contains_updates": True, **result.changes.to_dict()} if result.changes else {}
+    return counters | ({"rows": result.rows} if result.columns else {})
 
 
 def _read(args: Any, db: Neo4jDatabase) -> Outcome:

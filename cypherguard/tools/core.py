@@ -141,8 +141,9 @@ def shortening_view(db: D) -> D:
 
 
 def read_only(policy: Policy) -> Policy:
-    """The policy without its permissions to change anything."""
-    return replace(policy, read_only=True, allow=set(policy.allow) - {"schema", "admin", "terminate"})
+    """The policy without its permissions to change anything. The names in `writes` stay known to the schema rule."""
+    writes = policy.writes and replace(policy.writes, max_changes=0)
+    return replace(policy, read_only=True, writes=writes, allow=set(policy.allow) - {"schema", "admin", "terminate"})
 
 
 def judged(

@@ -113,7 +113,8 @@ def test_embeddings_are_left_out_and_writes_are_opt_in(server):
     remove = "write_neo4j_cypher", {"query": "MATCH (i:Item {id: -1}) DELETE i"}
     whole = read("MATCH (i:Item {id: -1}) RETURN i, i.tenant AS named")
     tools, made, found, refused, _ = talk(subprocess_of(server, "--allow-writes"), create, whole, read(WIPE), remove)
-    assert tools["write_neo4j_cypher"].annotations.destructive_hint and made.content[0].text == "Done."
+    assert tools["write_neo4j_cypher"].annotations.destructive_hint
+    assert rows(made) == {"_contains_updates": True, "nodes_created": 1, "properties_set": 2, "labels_added": 1}
     assert rows(found)[0]["i"]["properties"]["tenant"] == "<300 numbers left out>"
     assert rows(found)[0]["named"] == "<300 numbers left out>" and refused.is_error
     with pytest.raises(ValueError, match="read_only=False"):

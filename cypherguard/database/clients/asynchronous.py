@@ -34,6 +34,11 @@ class AsyncNeo4jDatabase(BaseDatabase):
     ) -> QueryResult:
         return await self._drive(self._fetch(cypher, params, truncate, tenant), cypher)
 
+    async def preview(
+        self, cypher: str, params: Parameters | None = None, *, truncate: bool = False, tenant: Tenant | None = None
+    ) -> QueryResult:
+        return await self._drive(self._fetch(cypher, params, truncate, tenant, dry_run=True), cypher)
+
     async def explain(self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None) -> Report:
         return (await self.assess(cypher, params, tenant=tenant)).report
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import neo4j
 
+from cypherguard.database.changes import Changes
 from cypherguard.database.forking import ProcessDriver
 from cypherguard.database.known.matching import KnownChoice, KnownQueries
 from cypherguard.database.log.attempt import Mode
@@ -123,13 +124,16 @@ class BaseDatabase:
         return other
 
     def _fetch(
-        self, cypher: str, params: Parameters | None, truncate: bool, tenant: Tenant | None
+        self, cypher: str, params: Parameters | None, truncate: bool, tenant: Tenant | None, dry_run: bool = False
     ) -> Steps[QueryResult]:
         pipeline = self.pipeline.for_tenant(tenant)
         if isinstance(cypher, SchemaText):
             return QueryResult("", ("schema",), [{"schema": str(cypher)}])
-        assessment, reply = yield from pipeline.run(self.target, cypher, params, truncate, self.request_id)
-        return QueryResult(assessment.report.query, reply.columns, list(reply.rows), reply.truncated, assessment.work)
+        assessment, reply = yield from pipeline.run(self.target, cypher, params, truncate, self.request_id, dry_run)
+        report, changes = assessment.report, Changes.of(reply.summary.counters)
+        return QueryResult(
+            report.query, reply.columns, list(reply.rows), reply.truncated, assessment.work, changes, report.warnings
+        )
 
     def _plan_cost(self, assessment: Assessment, *, within_budget: bool) -> PlanCost:
         if assessment.plan is None or (within_budget and any(each.rule == "plan" for each in assessment.report.errors)):

@@ -46,6 +46,12 @@ class Neo4jDatabase(BaseDatabase):
         """
         return self._drive(self._fetch(cypher, params, truncate, tenant))
 
+    def preview(
+        self, cypher: str, params: Parameters | None = None, *, truncate: bool = False, tenant: Tenant | None = None
+    ) -> QueryResult:
+        """As `fetch`, but a write is rolled back. `changes` says what it would do. Past the cap, it warns."""
+        return self._drive(self._fetch(cypher, params, truncate, tenant, dry_run=True))
+
     def explain(self, cypher: str, params: Parameters | None = None, *, tenant: Tenant | None = None) -> Report:
         """Judge a query by every rule, including the plan rule, without running it."""
         return self.assess(cypher, params, tenant=tenant).report

@@ -18,11 +18,14 @@ _log = logging.getLogger("cypherguard")
 _CURRENT_USER = "SHOW CURRENT USER YIELD roles, home"
 _RETRY_SECONDS = 30
 _MOST_SCHEMAS = 64
+_RECHECK_SECONDS, _RECHECK_SCANS = 5, 10
 
 
 class _Entry:
     schema: GraphSchema | None = None
     due = -math.inf
+    rechecked = -math.inf
+    scan_seconds = 0.0
 
     @property
     def fresh(self) -> GraphSchema | None:
@@ -43,6 +46,14 @@ class LiveSchemas:
     def expire(self, target: Target) -> None:
         self._known(target).due = -math.inf
 
+    def may_recheck(self, target: Target) -> bool:
+        """Whether a name that the schema lacks may cause a scan now. Such scans take a tenth of the time at most."""
+        entry, now = self._known(target), time.monotonic()
+        if now < entry.rechecked + max(_RECHECK_SECONDS, _RECHECK_SCANS * entry.scan_seconds):
+            return False
+        entry.rechecked = now
+        return True
+
     def current(self, target: Target, refresh: bool = False) -> Steps[GraphSchema]:
         if not refresh and (schema := self._known(target).fresh) is not None:
             return schema
@@ -52,7 +63,7 @@ class LiveSchemas:
         if not refresh and (schema := entry.fresh) is not None:
             return schema
         # Moved first, so that other threads go on with the old schema instead of joining the scan.
-        entry.due = time.monotonic() + self._timeout
+        entry.due = (started := time.monotonic()) + self._timeout
         try:
             entry.schema = yield from pull_schema(self._timeout)
         except DatabaseError as error:
@@ -62,6 +73,7 @@ class LiveSchemas:
             _log.warning("Keeping the last schema, because it could not be refreshed: %s", error)
         else:
             entry.due = time.monotonic() + self._lifetime
+        entry.scan_seconds = time.monotonic() - started
         return entry.schema
 
     def _known(self, target: Target) -> _Entry:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
+from cypherguard.database.changes import NO_CHANGES, Changes
 from cypherguard.database.log.telemetry import telemetry
 
 if TYPE_CHECKING:
@@ -32,6 +33,8 @@ class Attempt:
     mode: Mode = "enforce"
     request_id: str | None = None
     truncate: bool = False
+    dry_run: bool = False
+    changes: Changes = NO_CHANGES
     assessment: Assessment | None = None
     admitted_as: Literal["trusted", "known"] | None = None
     gate_error: str | None = None

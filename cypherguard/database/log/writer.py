@@ -63,6 +63,8 @@ class QueryLog:
             "truncate": attempt.truncate,
             "truncated": attempt.truncated,
             "over_cap": attempt.over_cap,
+            "changes": attempt.changes.to_dict(),
+            "dry_run": attempt.dry_run,
             "milliseconds": round(attempt.seconds * 1000, 1),
             # Not the message: the server quotes values in it.
             "error": type(error).__name__ if error and not refused else None,

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NoReturn
 
+from cypherguard.database.changes import Changes
 from cypherguard.database.inspection.live_schemas import LiveSchemas
 from cypherguard.database.known.matching import KnownQueries, KnownQuery
 from cypherguard.database.log.attempt import Attempt, Mode, recorded
@@ -21,6 +22,7 @@ from cypherguard.database.pipeline.access import (
     without_reserved,
 )
 from cypherguard.database.pipeline.policy_names import NameWarnings
+from cypherguard.database.pipeline.preview import reversible, with_cap_warning
 from cypherguard.database.pipeline.tenancy import Tenancy
 from cypherguard.database.plan.planner import Planner
 from cypherguard.database.results import Assessment
@@ -101,7 +103,7 @@ class Pipeline:
     @property
     def may_write(self) -> bool:
         """Whether a transaction must be able to write before its queries are known."""
-        by_review = self.known_queries is not None and self.known_queries.may_write and not self._is_scoped
+        by_review = self.known_queries is not None and self.known_queries.may_write and not self._scope_bars_writes
         return self.mode == "observe" or by_review or self._policy_may_write
 
     def timeout(self, asked: float | None) -> float | None:
@@ -115,14 +117,15 @@ class Pipeline:
         return self.has_access_rules and not (request and request.origin == "trusted")
 
     @property
-    def _is_scoped(self) -> bool:
-        return bool(self.policy.scope or self.tenancy.pins)
+    def _scope_bars_writes(self) -> bool:
+        """A scope refuses every write, unless the policy lists some."""
+        return bool(self.policy.scope or self.tenancy.pins) and not self.policy.writes
 
     @property
     def _policy_may_write(self) -> bool:
-        if self._is_scoped:
+        if self._scope_bars_writes:
             return False
-        return not (self.policy.read_only and _CHANGES.isdisjoint(self.policy.allow))
+        return self.policy.permits_writes or not _CHANGES.isdisjoint(self.policy.allow)
 
     def with_options(self, schema: SchemaChoice, policy: Policy | None) -> Pipeline:
         other = replace(self, schema=schema or self.schema, policy=policy or self.policy)
@@ -156,20 +159,34 @@ class Pipeline:
         parameters: Parameters | None,
         truncate: bool = False,
         request_id: str | None = None,
+        dry_run: bool = False,
     ) -> Steps[tuple[Assessment, Reply]]:
         """Judge a query, run it if it passes or is only observed, and log it either way."""
         if not isinstance(cypher, str) or not (parameters is None or isinstance(parameters, Mapping)):
             raise TypeError("a query must be a str, and its parameters a mapping or None")
-        attempt = Attempt(cypher, dict(parameters or {}), target, self.tenancy.tenant, self.mode, request_id, truncate)
+        mode, tenant = "enforce" if dry_run else self.mode, self.tenancy.tenant
+        attempt = Attempt(cypher, dict(parameters or {}), target, tenant, mode, request_id, truncate, dry_run)
         with recorded(self.log, attempt):
-            reply = yield from (self._observe(attempt) if self.mode == "observe" else self._enforce(attempt))
+            reply = yield from (self._observe(attempt) if mode == "observe" else self._enforce(attempt))
+            if reply:
+                attempt.changes = Changes.of(reply.summary.counters)
         assessment = attempt.assessment or Assessment(Report(cypher, ()))
+        if dry_run:
+            return replace(assessment, report=with_cap_warning(assessment.report, attempt.changes, self.policy)), reply
+        if attempt.changes and self.schema == "live" and self._is_beyond_schema(attempt):
+            self.live_schemas.expire(target)
         known = attempt.admitted_as == "known" and self._known(cypher, parameters)
         # An index changes every plan.
         if not attempt.gate_error and "schema" in (known or assessment.report).effects:
             self.planner.forget()
             self.live_schemas.expire(target)
         return assessment, reply
+
+    def _is_beyond_schema(self, attempt: Attempt) -> bool:
+        """Whether a write names what the live schema lacks. If so, it has probably just added that."""
+        strict = Policy(read_only=False, cypher_version=self.policy.cypher_version)
+        report = Gate(self.known_schema(attempt.target), strict).validate(attempt.query, attempt.parameters)
+        return any(found.rule == "schema" for found in report.errors)
 
     def refuse(self, target: Target, report: Report) -> NoReturn:
         """Log and raise a refusal that was decided before the query came here."""
@@ -201,6 +218,9 @@ class Pipeline:
     def _request(self, attempt: Attempt) -> Steps[Request]:
         """How the query may run. Raises `QueryRejected` if it may not."""
         policy = self.policy
+        if attempt.dry_run:
+            request = yield from self._admit(attempt.target, attempt, attempt.truncate)
+            return request._replace(access="read" if request.access == "read" else "dry-run", max_changes=None)
         if attempt.query in self.trusted:
             attempt.admitted_as = "trusted"
             access: Access = "batched" if self._policy_may_write else "read"
@@ -212,7 +232,7 @@ class Pipeline:
                 attempt.target, attempt.query, attempt.parameters
             )
             attempt.assessment.report.raise_for_errors()
-            access = "batched" if known.may_write and not self._is_scoped else "read"
+            access = "batched" if known.may_write and not self._scope_bars_writes else "read"
             cap = Cap(policy.max_rows, policy.max_bytes, True, self.counts_long_lists) if attempt.truncate else None
             return Request(text, given, policy.timeout, access, cap, policy.hidden_properties, "caller")
         return (yield from self._admit(attempt.target, attempt, attempt.truncate))
@@ -226,7 +246,10 @@ class Pipeline:
         if not self.has_access_rules:
             return Report(cypher, ())
         policy = self.tenancy.applied(replace(self.policy, **PRESETS["application"]))
-        return _validated(Gate(schema, policy), cypher, parameters)
+        report = _validated(Gate(schema, policy), cypher, parameters)
+        return report.with_diagnostics(
+            found for found in report.diagnostics if found.rule not in ("writes", "procedure")
+        )
 
     def _reviewed(
         self, target: Target, cypher: str, parameters: Parameters
@@ -247,38 +270,51 @@ class Pipeline:
         """How the query may run. Raises `QueryRejected` if it may not."""
         self.tenancy.require(self.policy)
         policy, parameters = self.tenancy.applied(self.policy), attempt.parameters
-        schema = yield from self._schema(target)
-        report = _validated(gate := self._gate(schema), attempt.query, parameters)
+        schema, report = yield from self._checked(target, attempt.query, parameters)
         cap = Cap(policy.max_rows, policy.max_bytes, truncate, self.counts_long_lists)
         if truncate and report.limit_errors:
             # A LIMIT of one more than we hand out tells whether the result was cut.
             cap = cap._replace(rows=min(policy.max_rows, policy.max_limit))
-            one_more = gate.with_policy(replace(policy, max_limit=cap.rows + 1))
+            gate = self._gate(schema)
+            one_more = gate.with_policy(replace(gate.policy, max_limit=cap.rows + 1))
             limited = _validated(one_more, report.limited(cap.rows + 1), parameters)
             # A refusal speaks of the caller's own text and of the policy's own limit.
             mended = [each for each in report.limit_errors if each.fix]
             refusal = Report(report.query, [each for each in report.diagnostics if each not in mended])
             report = limited if limited.ok or refusal.ok else refusal
+        report = reversible(report) if attempt.dry_run else report
         attempt.assessment = Assessment(report)
         report.raise_for_errors()
         assessment, text, given = yield from self._planned(target, report, schema, parameters)
         attempt.assessment = assessment
         assessment.report.raise_for_errors()
-        access = self._access(assessment)
-        return Request(text, given, policy.timeout, access, cap, policy.hidden_properties, "caller")
+        access, most = self._access(assessment), policy.writes.max_changes if policy.writes else None
+        return Request(text, given, policy.timeout, access, cap, policy.hidden_properties, "caller", most)
 
     def assess(self, target: Target, cypher: str, parameters: Parameters | None) -> Steps[Assessment]:
         self.tenancy.require(self.policy)
         if self._known(cypher, parameters):
             return (yield from self._reviewed(target, cypher, parameters or {}))[0]
-        schema = yield from self._schema(target)
-        report = _validated(self._gate(schema), cypher, parameters)
+        schema, report = yield from self._checked(target, cypher, parameters)
         if any(finding.rule in _UNPLANNABLE for finding in report.errors):
             return Assessment(report)
         return (yield from self._planned(target, report, schema, parameters or {}))[0]
 
     def _gate(self, schema: GraphSchema | None) -> Gate:
-        return Gate(schema, self.tenancy.applied(self.policy), self.rules)
+        return Gate(schema, self.tenancy.applied(self.policy, self.schema == "live"), self.rules)
+
+    def _checked(
+        self, target: Target, cypher: str, parameters: Parameters | None
+    ) -> Steps[tuple[GraphSchema | None, Report]]:
+        """The offline verdict. The graph may have grown, so a live schema is read again before it refuses."""
+        before = self.known_schema(target)
+        schema = yield from self._schema(target)
+        report = _validated(self._gate(schema), cypher, parameters)
+        is_doubted = not report.ok and schema is before and any(found.rule == "schema" for found in report.errors)
+        if is_doubted and self.schema == "live" and self.live_schemas.may_recheck(target):
+            schema = yield from self.live_schema(target, refresh=True)
+            report = _validated(self._gate(schema), cypher, parameters)
+        return schema, report
 
     def _schema(self, target: Target) -> Steps[GraphSchema | None]:
         if isinstance(self.schema, str):

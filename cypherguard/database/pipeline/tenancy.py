@@ -37,10 +37,10 @@ class Tenancy(NamedTuple):
         if self.tenant is not None and not policy.scope:
             raise UsageError("A tenant was given, but the policy has no scope, so queries would see every tenant.")
 
-    def applied(self, policy: Policy) -> Policy:
-        return (
-            guarded(policy, tuple(scope for scope, _ in self.pins)) if self.pins or policy.has_access_rules else policy
-        )
+    def applied(self, policy: Policy, live_schema: bool = False) -> Policy:
+        if not (self.pins or policy.has_access_rules or (live_schema and policy.permits_writes)):
+            return policy
+        return guarded(policy, tuple(scope for scope, _ in self.pins), live_schema)
 
     def parameters(self, policy: Policy) -> dict[str, Tenant]:
         """The values of the scopes, by the names that rewritten text gives them."""

@@ -47,13 +47,14 @@ def finding(report: Report, code: str, message: str, hint: str | None = None, no
 def unpermitted(report: Report, plan: Plan, policy: Policy) -> Iterator[Diagnostic]:
     """Checks for writes a second time, from the plan. Only which allowed command it is comes from the parser."""
     allowed_command = report.effects & set(policy.allow) & {"schema", "admin", "show"}
+    writes_freely = not (policy.read_only or policy.writes)
     if plan.query_type == "s":
         # This type also covers harmless procedures such as dbms.components, which the procedure rule has judged.
         only_calls = "ProcedureCall" in plan.cost.operators and not any(map(operators.writes, plan.walk()))
-        permitted = bool(allowed_command) or (only_calls and (not policy.read_only or "admin" in policy.allow))
+        permitted = bool(allowed_command) or (only_calls and (writes_freely or "admin" in policy.allow))
     else:
         writes = plan.query_type != "r" or any(map(operators.writes, plan.walk()))
-        permitted = not (writes and policy.read_only)
+        permitted = not writes or writes_freely or (policy.permits_writes and "write" in report.effects)
     if not permitted:
         culprit = next((each.operator for each in plan.walk() if operators.writes(each)), None)
         what = "a schema or administration command" if plan.query_type == "s" else "a write"

@@ -35,8 +35,8 @@ def mcp_server(
     """
     writes = allow_writes is True
     view = bound(db, tenant, writes=writes)
-    if writes and view.policy.read_only:
-        raise UsageError("allow_writes needs a database whose policy has read_only=False")
+    if writes and not view.policy.permits_writes:
+        raise UsageError("allow_writes needs a database whose policy has writes= or read_only=False")
     tools = [
         *cypher_tools(view.policy, max_result_chars=max_result_chars),
         *([write_tool(view.policy)] if writes else ()),

@@ -24,15 +24,15 @@ class AgentTools:
     """`execute_cypher`, `create_node` and `create_relationship` for a schema. Iterating gives each `Tool`.
 
     `policy` judges `execute_cypher`, and is read-only by default whatever the database allows.
-    `allow_writes=False` removes the tools that write, and makes that policy read-only. So does a scope.
-    The tools know nothing of what the policy hides. Their specs have at most 40,000 characters for any schema.
+    `allow_writes=False` removes the tools that write, and makes that policy read-only. So does a scope without
+    `writes`. The tools know nothing of what the policy hides. Their specs have at most 40,000 characters for any schema.
     """
 
     def __init__(self, schema: GraphSchema, policy: Policy | None = None, *, allow_writes: bool = True) -> None:
         if not isinstance(schema, GraphSchema):
             raise TypeError(f"schema must be a GraphSchema, not {type(schema).__name__}")
         policy = policy or Policy()
-        schema, allow_writes = policy.visible(schema), allow_writes and not policy.scope
+        schema, allow_writes = policy.visible(schema), allow_writes and not (policy.scope and not policy.writes)
         self.schema, self.policy = schema, policy if allow_writes else read_only(policy)
         for in_full in (True, False) if _may_fit(schema) else (False,):
             names = Names(schema, in_full=in_full)
@@ -86,7 +86,7 @@ class ExtendedAgentTools(AgentTools):
         for define in (reads.search_nodes, reads.find_neighbors, reads.find_path):
             yield define(names, read_only(self.policy))
         yield reads.get_graph_schema(self.schema)
-        if writes:
+        if writes and not self.policy.scope:  # it sets whole maps, which could name another tenant
             yield writes.bulk_create_nodes()
 
     def search_nodes_tool_spec(self, format: SpecFormat = "openai", *, strict: bool = False) -> Spec:

@@ -20,7 +20,7 @@ from cypherguard.tools.values import property_type, typed_filter, typed_map
 
 def execute_cypher(names: Names, policy: Policy) -> Tool:
     schema = names.schema
-    rules = ["The query may only read."] if policy.read_only else ["The query may read and write data."]
+    rules = ["The query may read and write data." if policy.permits_writes else "The query may only read."]
     if policy.require_limit:
         rules.append(f"Unless it only aggregates, it must end in a LIMIT of at most {row_cap(policy)}.")
     return Tool(
