@@ -43,7 +43,8 @@ def written(server, victim, stage, route, delay=0.0):
                     if not (data := ready.recv(65536)):
                         return
                     if ready is client and _COMMIT in data and not struck.is_set():
-                        return strike(up, data)
+                        strike(up, data)
+                        return
                     (up if ready is client else client).sendall(data)
 
     def strike(upstream, commit):

@@ -122,13 +122,9 @@ def test_what_cannot_be_checked_or_rolled_back_is_refused(query, code):
 
 
 def test_a_refusal_says_what_could_be_touched_and_what_to_do():
-    assert (
-        validate("MATCH (n) DETACH DELETE n", policy=Policy(writes=MEMORY))
-        .feedback()
-        .endswith(
-            "This could delete any node. Give it a label in its pattern. The policy lets a query delete only ABOUT, Memory."
-        )
-    )
+    [found] = validate("MATCH (n) DETACH DELETE n", policy=Policy(writes=MEMORY)).errors
+    assert found.message == "This could delete any node."
+    assert found.hint == "Give it a label in its pattern. The policy lets a query delete only ABOUT, Memory."
 
 
 def test_names_that_may_be_created_are_not_unknown():
