@@ -25,7 +25,7 @@ class AgentTools:
 
     `policy` judges `execute_cypher`, and is read-only by default whatever the database allows.
     `allow_writes=False` removes the tools that write, and makes that policy read-only. So does a scope without
-    `writes`. The tools know nothing of what the policy hides. Their specs have at most 40,000 characters for any schema.
+    `writes`. The tools know nothing of what the policy hides. Their specs have at most 40,000 characters.
     """
 
     def __init__(self, schema: GraphSchema, policy: Policy | None = None, *, allow_writes: bool = True) -> None:
