@@ -3,7 +3,7 @@
 from cypherguard.agents.anthropic_client import AnthropicClient
 from cypherguard.agents.client import ModelClient
 from cypherguard.agents.drafts import CypherDraft
-from cypherguard.agents.loop import run_tool_loop
+from cypherguard.agents.loop import run_tool_loop, run_tool_loop_async
 from cypherguard.agents.openai_client import OpenAIClient
 from cypherguard.agents.reasoner import Reasoner
 from cypherguard.agents.replies import LoopResult, ModelError
@@ -22,4 +22,5 @@ __all__ = [
     "TextToCypher",
     "ToolRetriever",
     "run_tool_loop",
+    "run_tool_loop_async",
 ]

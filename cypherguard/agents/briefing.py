@@ -12,7 +12,7 @@ from cypherguard.tools.arguments import row_cap
 from cypherguard.tools.core import read_only, shortening_view
 
 if TYPE_CHECKING:
-    from cypherguard.database import Neo4jDatabase
+    from cypherguard.database import AsyncNeo4jDatabase, Neo4jDatabase
     from cypherguard.policy.scope import Tenant
 
 _KINDS = {
@@ -26,14 +26,17 @@ _KINDS = {
 }
 
 
-def for_model(db: Neo4jDatabase, tenant: Tenant | None = None, *, writes: bool = False) -> Neo4jDatabase:
+def for_model(
+    db: Neo4jDatabase | AsyncNeo4jDatabase, tenant: Tenant | None = None, *, writes: bool = False
+) -> Neo4jDatabase:
     """`db` for a model's own Cypher: read-only unless `writes`, and checked against its own schema if it has none."""
     from cypherguard.database import Neo4jDatabase
+    from cypherguard.database.clients.asynchronous import blocking
 
-    if not isinstance(db, Neo4jDatabase):
-        raise TypeError(f"db must be a Neo4jDatabase, not {type(db).__name__}")
+    if not isinstance(given := blocking(db), Neo4jDatabase):
+        raise TypeError(f"db must be a Neo4jDatabase or an AsyncNeo4jDatabase, not {type(db).__name__}")
     policy = db.policy if writes else read_only(db.policy)
-    view = shortening_view(db.with_options(schema=db.pipeline.schema or "live", policy=policy))
+    view = shortening_view(given.without_exceptions().with_options(schema=db.pipeline.schema or "live", policy=policy))
     return view if tenant is None else view.for_tenant(tenant)
 
 

@@ -7,6 +7,9 @@ from typing import Any
 
 from cypherguard.agents.client import ModelClient
 from cypherguard.agents.replies import LoopResult, ModelError, ToolCall
+from cypherguard.database import Neo4jDatabase
+from cypherguard.database.clients.asynchronous import blocking
+from cypherguard.database.worker_threads import in_worker_thread, require_worker_thread, stop_if_cancelled
 from cypherguard.errors import UsageError
 from cypherguard.tools import Tool, Toolbox, ToolResult
 
@@ -29,6 +32,8 @@ def run_tool_loop(
     """
     if type(max_tool_rounds) is not int or max_tool_rounds < 1:
         raise UsageError(f"max_tool_rounds must be a positive whole number, not {max_tool_rounds!r}")
+    if isinstance(db := blocking(db), Neo4jDatabase) and db.needs_event_loop:
+        require_worker_thread()
     toolbox = tools if isinstance(tools, Toolbox) else Toolbox(tools)
     if allow_writes is not True:
         toolbox = toolbox.read_only()
@@ -38,6 +43,7 @@ def run_tool_loop(
         run.messages.insert(0, prompt)
 
     while run.rounds < max_tool_rounds:
+        stop_if_cancelled()
         try:
             reply = client.complete_with_tools(run.messages, toolbox)
         except ModelError as error:
@@ -55,7 +61,19 @@ def run_tool_loop(
     return run
 
 
+async def run_tool_loop_async(
+    client: ModelClient,
+    messages: str | Sequence[Mapping[str, Any]],
+    tools: Iterable[Tool],
+    db: Any = None,
+    **options: Any,
+) -> LoopResult:
+    """`run_tool_loop` for asyncio, with the same options, on either kind of database."""
+    return await in_worker_thread(run_tool_loop, client, messages, tools, db, **options)
+
+
 def _answer(toolbox: Toolbox, call: ToolCall, db: Any) -> ToolResult:
+    stop_if_cancelled()
     if call["error"]:
         return ToolResult(call["name"], None, f"Error: {call['error']}", is_error=True)
     return toolbox.answer(call["name"], call["arguments"], db)

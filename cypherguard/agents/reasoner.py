@@ -9,6 +9,7 @@ from cypherguard.agents.client import ModelClient
 from cypherguard.agents.replies import ModelError
 from cypherguard.agents.retriever import Evidence
 from cypherguard.database.shortening import shortened
+from cypherguard.database.worker_threads import in_worker_thread
 from cypherguard.tools.fitting import as_json
 
 _INSTRUCTIONS = (
@@ -37,6 +38,9 @@ class Reasoner:
         if reply["finish_reason"] == "length":
             raise ModelError("the answer was cut off at the token limit: raise the client's max_tokens")
         return reply["content"]
+
+    async def answer_async(self, question: str, evidence: Evidence) -> str | None:
+        return await in_worker_thread(self.answer, question, evidence)
 
     def _fitting(self, evidence: Evidence) -> dict[str, Any]:
         """As much as fits, taking from each kind in turn so that a long list of one does not crowd out the others."""

@@ -13,6 +13,8 @@ from cypherguard.agents.client import ModelClient
 from cypherguard.agents.loop import run_tool_loop
 from cypherguard.agents.replies import LoopResult
 from cypherguard.database import DatabaseError, DatabaseUnavailable, Neo4jDatabase
+from cypherguard.database.clients.asynchronous import blocking
+from cypherguard.database.worker_threads import in_worker_thread
 from cypherguard.policy import Policy
 from cypherguard.policy.guarded import ACCESS_FIELDS
 from cypherguard.policy.model import name_set
@@ -81,6 +83,7 @@ class ToolRetriever:
         policy: Policy | None = None,
         grounding: str | None = None,
     ) -> None:
+        db = blocking(db)
         self._client, self._db, self._max_tool_rounds = client, db, max_tool_rounds
         database = getattr(db, "db", db)  # of a session
         policy = _with_access(policy or getattr(database, "policy", None) or Policy(), database)
@@ -126,6 +129,9 @@ class ToolRetriever:
                     seen.add((kind, key))
                     getattr(evidence, kind).append(item)
         return evidence
+
+    async def retrieve_async(self, question: str) -> Evidence:
+        return await in_worker_thread(self.retrieve, question)
 
     def _schema(self) -> GraphSchema | None:
         """The types of the properties, without which a filter on a date would match nothing."""

@@ -13,6 +13,7 @@ from cypherguard.agents.replies import Message, ModelError, Reply
 from cypherguard.agents.templates import Templates, mismatch
 from cypherguard.database import QueryFailed, QueryTimeout, ResultTooLarge
 from cypherguard.database.shortening import shortened
+from cypherguard.database.worker_threads import in_worker_thread, require_worker_thread, stop_if_cancelled
 from cypherguard.diagnostics import apply_fixes
 from cypherguard.errors import UsageError
 from cypherguard.gate import QueryRejected
@@ -22,7 +23,7 @@ from cypherguard.schema.selection import DEFAULT_MAX_CHARS, LEAST_MAX_CHARS, che
 from cypherguard.syntax import nodes, parse, walk
 
 if TYPE_CHECKING:
-    from cypherguard.database import Neo4jDatabase
+    from cypherguard.database import AsyncNeo4jDatabase, Neo4jDatabase
     from cypherguard.policy.scope import Tenant
 
 _log = logging.getLogger("cypherguard.agents")
@@ -55,7 +56,7 @@ class TextToCypher:
 
     def __init__(
         self,
-        db: Neo4jDatabase,
+        db: Neo4jDatabase | AsyncNeo4jDatabase,
         client: ModelClient,
         *,
         instructions: str | None = None,
@@ -90,6 +91,8 @@ class TextToCypher:
         """
         db = self._db if tenant is None else self._db.for_tenant(tenant)
         db.require_tenant()
+        if db.needs_event_loop:
+            require_worker_thread()
         messages, cypher = self._opening(question), ""
         for attempt in ("draft", "repair"):
             reply = self._reply(messages)
@@ -109,6 +112,13 @@ class TextToCypher:
             said = {"role": "assistant", "content": reply["content"].strip() or "(nothing)"}
             messages = [*messages, said, {"role": "user", "content": f"{feedback}\n\n{_REPAIR}"}]
         return {"cypher": cypher, "error": problem}
+
+    async def draft_cypher_async(self, question: str) -> CypherDraft:
+        return await in_worker_thread(self.draft_cypher, question)
+
+    async def answer_async(self, question: str, *, tenant: Tenant | None = None) -> dict[str, Any]:
+        """`answer` for asyncio, on either kind of database."""
+        return await in_worker_thread(self.answer, question, tenant=tenant)
 
     def _opening(self, question: str) -> list[Message]:
         if not isinstance(question, str) or not question.strip() or len(question) > MAX_QUESTION:
@@ -137,6 +147,7 @@ class TextToCypher:
         return f"\n\nMore of the schema:\n{schema.to_prompt(about, max(self._max_schema_chars // 2, LEAST_MAX_CHARS))}"
 
     def _reply(self, messages: list[Message]) -> Reply:
+        stop_if_cancelled()
         options = self._client.json_options("CypherDraft", DRAFT_SCHEMA)
         if self._takes_temperature and (zero := self._client.zero_temperature_options()):
             try:
@@ -150,10 +161,9 @@ class TextToCypher:
 
     def _run(self, db: Neo4jDatabase, attempt: str, cypher: str) -> dict[str, Any]:
         if self._templates:
-            report = db.check(cypher, None)
-            if not (found := self._templates.match(report)):
+            if not (found := self._templates.match(cypher)):
                 _log.info("%s: no template: %r", attempt, cypher)
-                db.pipeline.refuse(db.target, mismatch(report))
+                db.pipeline.refuse(db.target, mismatch(db.check(cypher, None)))
             return _rows(db, attempt, *found) | {"parameters": found[1]}
         try:
             return _rows(db, attempt, cypher, {})

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import time
 from collections import OrderedDict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from functools import lru_cache, wraps
 from typing import Generic, TypeVar
 
+from cypherguard.analysis.readings import LONGEST_KEPT
 from cypherguard.database.forking import fork_safe_lock
 
 T = TypeVar("T")
@@ -40,3 +42,14 @@ class ExpiringCache(Generic[T]):
     def clear(self) -> None:
         with _lock:
             self._entries.clear()
+
+
+def cached_by_text(function: Callable[[str], T], size: int = 1024) -> Callable[[str], T]:
+    """`lru_cache` for a function of a query. It keeps only a few long ones, so that a client cannot fill the memory."""
+    short, long = lru_cache(size)(function), lru_cache(4)(function)
+
+    @wraps(function)
+    def cached(text: str) -> T:
+        return (short if len(text) <= LONGEST_KEPT else long)(text)
+
+    return cached

@@ -10,11 +10,11 @@ from cypherguard.integrations.cypher_tools import cypher_tools
 from cypherguard.tools import Tool, Toolbox
 
 if TYPE_CHECKING:
-    from cypherguard.database import Neo4jDatabase
+    from cypherguard.database import AsyncNeo4jDatabase, Neo4jDatabase
     from cypherguard.policy.scope import Tenant
 
 
-def bound(db: Neo4jDatabase, tenant: Tenant | None, *, writes: bool = False) -> Neo4jDatabase:
+def bound(db: Neo4jDatabase | AsyncNeo4jDatabase, tenant: Tenant | None, *, writes: bool = False) -> Neo4jDatabase:
     """A framework has nowhere to pass a tenant with each call, so a scoped policy needs one now."""
     view = for_model(db, tenant, writes=writes)
     view.require_tenant()

@@ -9,6 +9,7 @@ from cypherguard.agents.briefing import visible_schema
 from cypherguard.database import QueryFailed, QueryTimeout, ResultTooLarge
 from cypherguard.database.shortening import shortened
 from cypherguard.database.transport.reading import Record
+from cypherguard.database.worker_threads import in_worker_thread
 from cypherguard.gate import QueryRejected, extract_cypher
 from cypherguard.integrations.binding import bound
 from cypherguard.integrations.results import cut_note
@@ -23,7 +24,7 @@ with needs_extra("graphrag"):
 if TYPE_CHECKING:
     from neo4j_graphrag.llm import LLMInterface
 
-    from cypherguard.database import Neo4jDatabase
+    from cypherguard.database import AsyncNeo4jDatabase, Neo4jDatabase
     from cypherguard.policy.scope import Tenant
 
 __all__ = ["GuardedText2CypherRetriever"]
@@ -34,7 +35,7 @@ class GuardedText2CypherRetriever(Text2CypherRetriever):
 
     def __init__(
         self,
-        db: Neo4jDatabase,
+        db: Neo4jDatabase | AsyncNeo4jDatabase,
         llm: LLMInterface,
         neo4j_schema: str | None = None,
         examples: list[str] | None = None,
@@ -75,3 +76,7 @@ class GuardedText2CypherRetriever(Text2CypherRetriever):
         if result.metadata and result.metadata["truncated"]:
             result.items.append(RetrieverResultItem(content=cut_note(len(result.items)), metadata={"truncated": True}))
         return result
+
+    async def search_async(self, query_text: str, prompt_params: dict[str, Any] | None = None) -> RetrieverResult:
+        """`search` for asyncio, on either kind of database."""
+        return await in_worker_thread(self.search, query_text, prompt_params)

@@ -17,7 +17,7 @@ with needs_extra("pydantic-ai"):
     from pydantic_ai.exceptions import ToolFailed
 
 if TYPE_CHECKING:
-    from cypherguard.database import Neo4jDatabase
+    from cypherguard.database import AsyncNeo4jDatabase, Neo4jDatabase
     from cypherguard.policy.scope import Tenant
 
 __all__ = ["GuardedToolset"]
@@ -32,7 +32,7 @@ class GuardedToolset(FunctionToolset[Any]):
 
     def __init__(
         self,
-        db: Neo4jDatabase,
+        db: Neo4jDatabase | AsyncNeo4jDatabase,
         tools: Iterable[Tool] | None = None,
         *,
         tenant: Tenant | None = None,
@@ -67,8 +67,8 @@ class GuardedToolset(FunctionToolset[Any]):
         return "The plan is noted, and the tools are now available."
 
     def _converted(self, tool: Tool) -> pydantic_ai.Tool[Any]:
-        def call(**arguments: Any) -> str:
-            result = self._toolbox.answer(tool.name, arguments, self._db)
+        async def call(**arguments: Any) -> str:
+            result = await self._toolbox.answer_async(tool.name, arguments, self._db)
             if result.is_error:
                 raise ToolFailed(result.text)
             return result.text

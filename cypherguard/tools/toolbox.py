@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cypherguard.database import DatabaseError
+from cypherguard.database.worker_threads import in_worker_thread
 from cypherguard.errors import UsageError
 from cypherguard.gate import QueryRejected
 from cypherguard.tools.core import Arguments, Outcome, Tool
@@ -65,6 +66,12 @@ class Toolbox:
 
     def specs(self, format: SpecFormat = "openai", *, strict: bool = False) -> list[Spec]:
         return within_strict_limits(tool.spec(format, strict=strict) for tool in self)
+
+    async def answer_async(self, name: str, arguments: Arguments, db: Any = None) -> ToolResult:
+        """`answer` for asyncio, on either kind of database."""
+        from cypherguard.database.clients.asynchronous import blocking
+
+        return await in_worker_thread(self.answer, name, arguments, blocking(db))
 
     def answer(self, name: str, arguments: Arguments, db: Any = None) -> ToolResult:
         """Run a call. Whatever goes wrong comes back as text that the model can act on."""

@@ -71,6 +71,8 @@ def test_a_fault_in_the_gate_fails_no_observed_query(people, connect, log, monke
     assert connect(people, {"mode": "observe", "log": log}).execute(ONE) == [{"name": "person7"}]
     assert guard(people.driver, mode="observe", log=log).execute_query(ONE).records[0][0] == "person7"
     assert [each["gate_error"] for each in entries(log)] == ["ZeroDivisionError"] * 2
+    monkeypatch.setattr("cypherguard.database.log.writer.fingerprint", lambda _: 1 / 0)
+    assert connect(people, {"mode": "observe", "log": log}).execute(ONE)
 
 
 def test_observe_mode_is_not_combined_with_access_rules(people, connect):

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from cypherguard import ExtendedAgentTools, QueryRejected
+from cypherguard.cli.main import main
 from tests.agents.shop import EVERYONE, ITEMS, NAMES, PRIVATE, WIPE, WRITING, database
 from tests.docs import run_page
 from tests.integrations.scripted import graphrag_llm, langchain_llm, pydantic_model
@@ -56,6 +57,39 @@ def test_the_langchain_chain_tells_its_model_of_a_cut(db, top_k, query, kept):
     chain, llm = chain_of(db, query, top_k)
     assert context_of(chain)[:-1] == [{"id": id} for id in range(1, kept + 1)]
     assert f"cut after {kept} rows" in llm.prompts[1]
+
+
+def test_what_borrows_the_graph_s_driver_is_observed_and_then_held_to_what_was_learned(server, tmp_path):
+    from langchain_core.embeddings import DeterministicFakeEmbedding
+    from langchain_neo4j import Neo4jChatMessageHistory, Neo4jGraph, Neo4jVector
+
+    from cypherguard.integrations.langchain import GuardedGraph
+
+    def remember(db, text):
+        with GuardedGraph(db) as graph:
+            assert isinstance(graph, Neo4jGraph) and graph.schema == graph.get_schema
+            history = Neo4jChatMessageHistory("one", graph=graph)
+            history.add_user_message(text)
+            assert [message.content for message in history.messages] == [text]
+            history.clear(delete_session_node=True)
+            with pytest.raises(QueryRejected):
+                graph.query(WIPE)
+            return Neo4jVector(DeterministicFakeEmbedding(size=2), graph=graph)
+
+    remember(database(server, mode="observe", log=tmp_path / "log"), "Hello.")
+    known = tmp_path / "known.cypher"
+    assert main(["learn", str(tmp_path / "log"), "--output", str(known)]) == 0
+    store = remember(database(server, known_queries=known), "Goodbye.")
+    with pytest.raises(QueryRejected):
+        store.query("CREATE (:Note)")
+    with pytest.raises(QueryRejected):
+        remember(database(server), "Hello.")
+
+
+@pytest.mark.parametrize("exception", [{"mode": "observe"}, {"known_queries": [WIPE]}], ids=str)
+def test_a_model_gains_nothing_from_observe_mode_or_known_queries(server, exception):
+    with pytest.raises(QueryRejected, match="read-only"):
+        chain_of(database(server, **exception), WIPE)[0].invoke({"query": "Delete everything."})
 
 
 def test_langchain_tools_answer_a_models_calls(db):

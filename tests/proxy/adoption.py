@@ -140,7 +140,9 @@ def _check_libraries(server, folder):
             print(f"{package}: LEFT OUT, since the server has no APOC")
             continue
         (folder / module).mkdir()
-        script = roll_out(partial(_output, python, "-m", "tests.proxy.clients", module), pinned, server, folder / module)
+        script = roll_out(
+            partial(_output, python, "-m", "tests.proxy.clients", module), pinned, server, folder / module
+        )
         shapes = f"{script.count('// Seen')} shapes, {script.count('// Not admitted')} of them commented out"
         print(f"{package}: works with {shapes}; the injected write is refused")
 

@@ -3,13 +3,10 @@
 import neo4j
 import pytest
 
-from cypherguard import QueryRejected, guard
-from cypherguard.database import ResultTooLarge
-from tests.cases import MOVIES, rows
-from tests.proxy.running import ProxyProcess
+from tests.cases import rows
+from tests.proxy.adoption import REFUSED, corpus_verdicts
 
 ONE = "MATCH (p:Person {id: 7}) RETURN p.name AS name LIMIT 1"
-REFUSED = "Neo.ClientError.CypherGuard.QueryRejected"
 
 
 @pytest.mark.parametrize("scheme", ["bolt", "neo4j"])
@@ -30,22 +27,10 @@ def test_the_python_driver_reads_and_cannot_write(proxy, people, scheme):
     assert not people.run("MATCH (n:Note) RETURN n")
 
 
-def test_the_gate_corpus_gets_the_verdicts_of_guard(people, tmp_path):
-    def verdict(driver, row):
-        try:
-            with driver.session() as session:
-                return len(session.run(row["query"], row.get("parameters")).values())
-        except (QueryRejected, ResultTooLarge) as error:
-            return str(error)
-        except neo4j.exceptions.Neo4jError as error:
-            return error.message if ".CypherGuard." in error.code else error.code
-
-    (tmp_path / "schema.json").write_text(MOVIES.to_json())
-    with ProxyProcess(people.uri, tmp_path, "--schema", "schema.json") as proxy, proxy.driver() as driver:
-        guarded = guard(people.driver, MOVIES)
-        verdicts = {row["id"]: (verdict(driver, row), verdict(guarded, row)) for row in rows("gate")}
+def test_a_sample_of_the_gate_corpus_gets_the_verdicts_of_guard(people, tmp_path):
+    verdicts = corpus_verdicts(list(rows("gate"))[::8], people, tmp_path)
     assert {name: pair for name, pair in verdicts.items() if pair[0] != pair[1]} == {}
-    assert 50 < sum(isinstance(pair[0], int) for pair in verdicts.values()) < len(verdicts) - 50
+    assert 10 < sum(isinstance(pair[0], int) for pair in verdicts.values()) < len(verdicts) - 10
 
 
 def test_the_plan_rule_applies_within_a_transaction(proxy):

@@ -7,11 +7,13 @@ from typing import Any
 import neo4j
 
 from cypherguard.database.clients.base import BaseDatabase
+from cypherguard.database.clients.synchronous import Neo4jDatabase
 from cypherguard.database.pipeline.decisions import Parameters
 from cypherguard.database.plan.tree import PlanCost
 from cypherguard.database.results import Assessment, QueryResult
 from cypherguard.database.steps import Steps, T
 from cypherguard.database.transport.calls import complete_async
+from cypherguard.database.transport.sending import BlockingTransport
 from cypherguard.gate import Report
 from cypherguard.policy.scope import Tenant
 from cypherguard.schema import GraphSchema
@@ -72,3 +74,12 @@ class AsyncNeo4jDatabase(BaseDatabase):
 
     async def _drive(self, steps: Steps[T], query: str | None = None) -> T:
         return await complete_async(self._answer(steps, query))
+
+
+def blocking(db: Any) -> Any:
+    """An `AsyncNeo4jDatabase` as a `Neo4jDatabase`, for code that runs `in_worker_thread`. Anything else as it is."""
+    if not isinstance(db, AsyncNeo4jDatabase):
+        return db
+    view = Neo4jDatabase.__new__(Neo4jDatabase)
+    vars(view).update(vars(db.with_pipeline(db.pipeline)), _transport=BlockingTransport)
+    return view

@@ -37,6 +37,7 @@ class BaseDatabase:
 
     _drivers: ClassVar[Any]
     _driver_class: ClassVar[Any]
+    _transport: type[Transport] = Transport
     request_id: str | None = None
 
     def __init__(
@@ -117,6 +118,10 @@ class BaseDatabase:
         """The same database, log and caches behind another schema or policy. Closing the copy closes nothing."""
         return self.with_pipeline(self.pipeline.with_options(schema, policy))
 
+    def without_exceptions(self) -> Self:
+        """A view in which the policy decides on every query: it does not only observe, and knows no query."""
+        return self.with_pipeline(replace(self.pipeline, mode="enforce", known_queries=None))
+
     def with_pipeline(self, pipeline: Pipeline) -> Self:
         """A view on the same driver. For cypherguard's own packages."""
         other = copy.copy(self)
@@ -144,7 +149,7 @@ class BaseDatabase:
         driver = self._driver.get()
         # In a cluster, bookmarks make a read wait for the writes before it, whichever view made them.
         config = {"database": self.target.database, "bookmark_manager": driver.execute_query_bookmark_manager}
-        return Transport(driver, config, self.pipeline.has_access_rules).answer(steps, query)
+        return self._transport(driver, config, self.pipeline.has_access_rules).answer(steps, query)
 
     def _connect(self, uri: str | None, user: str | None, password: str | None) -> Any:
         # Neither message repeats the address, since a password may stand in it.

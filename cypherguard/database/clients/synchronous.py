@@ -7,12 +7,15 @@ from typing import Any
 import neo4j
 
 from cypherguard.database.clients.base import BaseDatabase
+from cypherguard.database.guarded_driver.driver import GuardedDriver
 from cypherguard.database.inspection.doctor import Check, server_checks
 from cypherguard.database.pipeline.decisions import Parameters
 from cypherguard.database.plan.tree import PlanCost
 from cypherguard.database.results import Assessment, QueryResult
 from cypherguard.database.steps import Steps, T
 from cypherguard.database.transport.calls import complete
+from cypherguard.database.transport.sending import BlockingTransport
+from cypherguard.errors import UsageError
 from cypherguard.gate import Report, misspelt_names
 from cypherguard.policy.scope import Tenant
 from cypherguard.schema import GraphSchema
@@ -83,6 +86,17 @@ class Neo4jDatabase(BaseDatabase):
         )
         misspelt = [Check("policy", "warning", sentence) for sentence in misspelt_names(self.policy, schema)]
         return checks + (misspelt or [Check("policy", "ok", "The schema has every name that the access rules use.")])
+
+    def guarded_driver(self) -> neo4j.Driver:
+        """This database's driver as `guard()` would wrap it. For cypherguard's own packages."""
+        if self.needs_event_loop:
+            raise UsageError("A library that takes a sync driver needs a Neo4jDatabase, not an AsyncNeo4jDatabase.")
+        return GuardedDriver(self._driver.get(), self.pipeline)
+
+    @property
+    def needs_event_loop(self) -> bool:
+        """Whether this is the `blocking` view of an `AsyncNeo4jDatabase`."""
+        return self._transport is BlockingTransport
 
     def close(self) -> None:
         if self._owns_driver and not self._driver.is_inherited:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from cypherguard.analysis import catalog
+from cypherguard.database.cache import cached_by_text
 from cypherguard.database.known.shapes import LITERALS, trees_of
 from cypherguard.errors import UsageError
 from cypherguard.syntax import CypherSyntaxError, Source, parse, walk
@@ -51,7 +51,7 @@ class KnownQueries:
     def __init__(self, texts: Iterable[str]) -> None:
         self.queries = tuple(map(_known, texts))
         self.may_write = any(each.may_write for each in self.queries)
-        self._matches = lru_cache(maxsize=1024)(self._compared)
+        self._matches = cached_by_text(self._compared)
 
     @classmethod
     def of(cls, choice: KnownChoice) -> KnownQueries | None:

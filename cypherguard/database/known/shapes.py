@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
 from cypherguard.analysis import catalog
+from cypherguard.database.cache import cached_by_text
 from cypherguard.syntax import children, transform, walk
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax.errors import Malformed
@@ -27,7 +28,7 @@ class Shape(NamedTuple):
     risk: str | None
 
 
-@lru_cache(maxsize=128)
+@partial(cached_by_text, size=128)
 def trees_of(text: str) -> tuple[n.Statement, ...]:
     """Each way in which a server could read the text. There is none if it does not parse."""
     try:
@@ -56,7 +57,7 @@ def shape_of(tree: n.Statement) -> Shape:
     return Shape(_parameterized(tree, fixed), risk)
 
 
-@lru_cache(maxsize=1024)
+@cached_by_text
 def fingerprint(text: str) -> str | None:
     """The same for queries of one shape, whatever their layout and the names of their parameters."""
     if not (trees := trees_of(text)):

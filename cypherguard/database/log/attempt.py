@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from cypherguard.policy.scope import Tenant
 
 Mode = Literal["enforce", "observe"]
+
+_log = logging.getLogger("cypherguard")
 
 _LONGEST_REQUEST_ID = 200
 
@@ -70,8 +73,11 @@ def recorded(log: QueryLog | None, attempt: Attempt) -> Iterator[Attempt]:
         raise
     finally:
         attempt.seconds = time.perf_counter() - started
-        if log:
-            log.append(attempt)
-        if traces and span:
-            traces.finish(span, attempt)
+        try:
+            if log:
+                log.append(attempt)
+            if traces and span:
+                traces.finish(span, attempt)
+        except Exception:  # the query may have run by now, and raising would say that it had not
+            _log.exception("A query could not be logged or traced.")
         attempt.error = None  # its traceback leads back here

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from functools import cache, lru_cache
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from cypherguard import __version__
+from cypherguard.database.cache import cached_by_text
 from cypherguard.database.known.shapes import fingerprint, trees_of, without_literals
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import walk
@@ -89,7 +90,7 @@ def _given(attributes: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in attributes.items() if value is not None}
 
 
-@lru_cache(maxsize=1024)
+@cached_by_text
 def _sanitized(text: str) -> str | None:
     """The text with no literal in it. There is none for an administration command, which can hold a password."""
     trees = trees_of(text)

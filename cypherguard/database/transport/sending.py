@@ -14,10 +14,11 @@ from typing import Any
 import neo4j
 
 from cypherguard.database.steps import LONGEST_ON_EVENT_LOOP, Reply, Request, Steps, T, resumed
-from cypherguard.database.transport.calls import Calls, within
+from cypherguard.database.transport.calls import Calls, complete_async, within
 from cypherguard.database.transport.failures import CONNECTION_LOST, as_database_errors, was_closed
 from cypherguard.database.transport.reading import fetch_size, read
 from cypherguard.database.transport.transaction import Transaction
+from cypherguard.database.worker_threads import on_event_loop
 
 # There is no reply to an observed query whose result goes to the caller unread.
 Send = Callable[[Request], Calls[Reply | None]]
@@ -62,6 +63,14 @@ class Transport:
                 notifications_min_severity="OFF",
             )
             return (yield from within(session, _run(session, request)))
+
+
+class BlockingTransport(Transport):
+    """An async driver, for a worker thread. The thread makes the decisions, and the event loop only sends."""
+
+    def send(self, request: Request) -> Calls[Reply]:
+        calls = super().send(request)
+        return (yield on_event_loop(lambda: complete_async(calls)))  # type: ignore[no-any-return]
 
 
 def _run(session: Any, request: Request) -> Calls[Reply]:

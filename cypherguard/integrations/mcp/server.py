@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import anyio.to_thread
 from mcp import types
 from mcp.server.lowlevel import Server
 
@@ -17,12 +16,12 @@ from cypherguard.integrations.cypher_tools import cypher_tools, write_tool
 from cypherguard.tools import RetrievalToolset, Tool, Toolbox, ToolResult
 
 if TYPE_CHECKING:
-    from cypherguard.database import Neo4jDatabase
+    from cypherguard.database import AsyncNeo4jDatabase, Neo4jDatabase
     from cypherguard.policy.scope import Tenant
 
 
 def mcp_server(
-    db: Neo4jDatabase,
+    db: Neo4jDatabase | AsyncNeo4jDatabase,
     *toolsets: Iterable[Tool],
     tenant: Tenant | None = None,
     allow_writes: bool = False,
@@ -53,7 +52,7 @@ def mcp_server(
         return listed
 
     async def call_tool(context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
-        result = await anyio.to_thread.run_sync(toolbox.answer, params.name, params.arguments, view)
+        result = await toolbox.answer_async(params.name, params.arguments, view)
         content: list[types.ContentBlock] = [types.TextContent(type="text", text=text) for text in _blocks(result)]
         return types.CallToolResult(content=content, is_error=result.is_error)
 

@@ -40,7 +40,9 @@ class Reader:
         self.graph, self._policy = graph.visible(db.policy), db.policy
         pins = [Pin(graph.graph_id, graph_id, inherited=True)] if graph.graph_id and graph_id is not None else []
         pins += [Pin(key, value) for key, value in security.items()]
-        self.db = PinnedDatabase(shortening_view(db.with_options(policy=read_only(db.policy))), pins)
+        self.db = PinnedDatabase(
+            shortening_view(db.without_exceptions().with_options(policy=read_only(db.policy))), pins
+        )
         # The mapping may name what the data does not have yet, which a schema read from the data would refuse.
         episodes = [graph.episode_label] if graph.episode_label else []
         schema = GraphSchema(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field, StringConstraints
 
+from cypherguard.database.clients.asynchronous import blocking
 from cypherguard.errors import UsageError
 from cypherguard.policy.scope import Tenant, checked_tenant
 from cypherguard.tools.arguments import arguments_model, one_of, optional, required
@@ -23,7 +24,7 @@ from cypherguard.tools.retrieval.search import Embedder, Question, Reranker, Sea
 from cypherguard.tools.toolbox import Toolbox
 
 if TYPE_CHECKING:
-    from cypherguard.database import Neo4jDatabase
+    from cypherguard.database import AsyncNeo4jDatabase, Neo4jDatabase
 
 _Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
 _Handle = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, max_length=40)]
@@ -47,7 +48,7 @@ class RetrievalToolset:
 
     def __init__(
         self,
-        db: Neo4jDatabase,
+        db: Neo4jDatabase | AsyncNeo4jDatabase,
         graph: ContextGraph,
         *,
         graph_id: Tenant | None = None,
@@ -64,11 +65,11 @@ class RetrievalToolset:
             raise UsageError(f"max_calls must be a positive whole number, not {max_calls!r}")
         if taken := set(graph.metadata) & set(_SEARCH_ARGUMENTS):
             raise UsageError(f"the metadata key {min(taken)!r} is also an argument of search_context")
-        db = db if tenant is None else db.for_tenant(tenant)
-        db.require_tenant()
+        view: Neo4jDatabase = blocking(db if tenant is None else db.for_tenant(tenant))
+        view.require_tenant()
         security = {key: checked_tenant(value) for key, value in (security_filters or {}).items()}
-        self._reader, self._max_calls = Reader(db, graph, graph_id, security), max_calls
-        self._search = Search(self._reader, IndexNames(db), embedder, reranker)
+        self._reader, self._max_calls = Reader(view, graph, graph_id, security), max_calls
+        self._search = Search(self._reader, IndexNames(view), embedder, reranker)
         self._definitions = [*map(_capped, (self._search_context(), *self._browsing()))]
         self._definitions += map(self._adopted, Toolbox(tools))
         self.start()  # a name that is taken fails now
