@@ -178,7 +178,8 @@ class _Attempt:
     def in_template(self, found: Diagnostic) -> Diagnostic:
         """The finding with the template's offsets. Only a safe fix that stays clear of the holes is kept."""
         fix = None
-        if found.fix and found.fix.safe and not any(self._touches(start, end) for start, end, _ in found.fix.edits):
+        is_safe = found.fix and found.fix.safe and not (self._wide and found.rule == "deprecated")
+        if found.fix and is_safe and not any(self._touches(start, end) for start, end, _ in found.fix.edits):
             edits = (Edit(self._offset(start), self._offset(end), text) for start, end, text in found.fix.edits)
             fix = Fix(tuple(edits), safe=True)
         span = found.span._replace(start=self._offset(found.span.start), end=self._offset(found.span.end))

@@ -55,6 +55,9 @@ def found(name, source, settings=SETTINGS):
         "L = 'Wrong'\ntx.run(f'MATCH (n:{L}) RETURN n')",
         "T = 'MATCH (n:{label} {{}}) RETURN n'\ntx.run(T.format(label='Wrong'))",
         "tx.run(' '.join(['MATCH (n:Wrong)', 'RETURN n']))",
+        "a = 'UNWIND (range(0, 8)) AS i <Q>'",
+        "a = 'WITH [' + '1, ' '1] AS a <Q>'",
+        "def f(lines):\n  lines.append('<Q>;')\n  return 'CREATE ();' + ''.join(lines)",
         "raise SystemExit('never imported')\ntx.run('<Q>')",
     ],
 )

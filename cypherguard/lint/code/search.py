@@ -83,7 +83,8 @@ class Search:
         for text, name in loose:
             if text.parts not in done and text.root not in inlined:
                 done.add(text.parts)
-                yield self._snippet(text, "fragment" if text.root in hidden else self._certainty(text, name))
+                is_part = text.root in hidden and not text.value.rstrip().endswith(";")
+                yield self._snippet(text, "fragment" if is_part else self._certainty(text, name))
 
     def _passed(self) -> Iterator[tuple[Node, Text, Mapping[str, Any]]]:
         configured = self._settings.calls
