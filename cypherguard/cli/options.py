@@ -22,7 +22,7 @@ def resolver(args: argparse.Namespace, under: Section | None = None) -> Resolver
     """
     select, ignore = getattr(args, "select", None), getattr(args, "ignore", None)
     section = Section(
-        PRESETS.get(args.preset, {}),
+        PRESETS.get(args.preset, {}) | ({"cypher_version": args.target} if getattr(args, "target", None) else {}),
         args.schema,
         None if select is None else frozenset(select),
         frozenset(ignore or ()),

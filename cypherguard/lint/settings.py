@@ -17,7 +17,7 @@ PRESET_RULES = frozenset({"read-only", "procedure", "limit"})
 
 
 class Settings(NamedTuple):
-    """`policy_is_default` says that nobody has chosen a preset or set a field of the policy."""
+    """`policy_is_default` says that nobody has chosen a preset or set a field of the policy but its version."""
 
     schema: GraphSchema | None = None
     policy: Policy = Policy()
@@ -72,7 +72,7 @@ class Resolver:
             Policy(**section.policy_fields),
             section.select,
             section.ignore,
-            not section.policy_fields,
+            section.policy_fields.keys() <= {"cypher_version"},
             section.calls,
             section.keywords,
             frozenset(name.lower() for name in section.foreign_functions),

@@ -77,3 +77,10 @@ def test_a_file_that_is_no_baseline_is_named_and_kept(project, content):
     project.write({"a.cql": FAULTY, "known.json": content})
     status, _, err = project.run("check", "--baseline", "known.json", "--write-baseline")
     assert status == 2 and "known.json" in err and Path("known.json").read_text() == content
+
+
+def test_target_shows_what_breaks_in_the_other_version(project):
+    project.write({"a.cql": "MATCH (a), (b) SET a = b;\nCYPHER 5 MATCH (a), (b) SET a = b;\nLET a = 1 RETURN a"})
+    for words, lines in ([], []), (["--target", "25"], [1]), (["--target", "5"], [3]):
+        rows = project.findings("--preset", "application", *words, keys=["line", "severity"])
+        assert [line for line, severity in rows if severity == "error"] == lines

@@ -57,7 +57,7 @@ def found(name, source, settings=SETTINGS):
         "tx.run(' '.join(['MATCH (n:Wrong)', 'RETURN n']))",
         "a = 'UNWIND (range(0, 8)) AS i <Q>'",
         "a = 'WITH [' + '1, ' '1] AS a <Q>'",
-        "def f(lines):\n  lines.append('<Q>;')\n  return 'CREATE ();' + ''.join(lines)",
+        "lines = []\nlines.append('<Q>;')\ntext = 'RETURN 1;' + ''.join(lines)",
         "raise SystemExit('never imported')\ntx.run('<Q>')",
     ],
 )

@@ -31,6 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("paths", nargs="*", metavar="PATH", help="files or folders, or - for standard input (default: .)")
     add_config_options(parser)
+    add("--target", type=int, choices=[5, 25], help="read every query as this version of Cypher, to see what breaks")
     add("--select", type=_words, action="extend", metavar="CODES", help="report only these rules or codes")
     add("--ignore", type=_words, action="extend", metavar="CODES", help="do not report these rules or codes")
     add("--fix", action="store_true", help="apply the safe fixes")
