@@ -27,6 +27,7 @@ def find_jobs(
         configs.settings()  # a broken config or schema is still an error
         reason = "the config excludes every file" if found else "no files to check"
         print(f"cypherguard: warning: {reason}", file=sys.stderr)
+    configs.check_flags()
     return jobs
 
 

@@ -65,7 +65,8 @@ def check_file(path: str, text: str, settings: Settings, planner: Planner | None
         for snippet in read_snippets(path, text, settings, file.suppressions.read)
         for diagnostic in file.check(snippet)
     ]
-    found += file.suppressions.problems(idle_rules=["schema"] * (not settings.schema) + ["plan"] * (not planner))
+    idle_rules = ["schema"] * (not settings.schema) + ["plan"] * (not planner)
+    found += settings.policy.graded([*file.suppressions.problems(idle_rules)])
     # A string that is passed to the driver twice is one query, and has each fault once.
     ordered = sorted(dict.fromkeys(filter(settings.wants, found)), key=lambda diagnostic: diagnostic.span.start)
     return Checked(ordered, sorted(set(file.queries)))
@@ -78,7 +79,7 @@ def check_text(path: str, text: str, settings: Settings) -> list[Diagnostic]:
 class _File:
     def __init__(self, text: str, settings: Settings, planner: Planner | None) -> None:
         self._source, self._settings, self._planner = Source(text), settings, planner
-        self.suppressions = Suppressions(self._source)
+        self.suppressions = Suppressions(self._source, settings.rules)
         self.queries: list[Query] = []
 
     def check(self, snippet: Snippet) -> Iterator[Diagnostic]:
@@ -98,9 +99,9 @@ class _File:
                 if not self.suppressions.suppress(coverage.over(statement, found.span.start, found.span.start), found):
                     yield self._placed(found, statement, snippet)
             if snippet.injection and (snippet.certainty == "certain" or verdict.status != "skipped"):
-                warning = self._injection_warning(snippet.injection)
-                if not self.suppressions.suppress(everywhere, warning):
-                    yield warning
+                for found in self._settings.policy.graded([self._injection_warning(snippet.injection)]):
+                    if not self.suppressions.suppress(everywhere, found):
+                        yield found
 
     def _injection_warning(self, injection: Injection) -> Diagnostic:
         message = f"{shown(injection.source)} is written into this query, so whoever supplies it can write Cypher."

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Protocol
 
 from cypherguard.diagnostics.codes import CODES
@@ -23,7 +23,7 @@ class Page(Protocol):
 
 
 class FileRule:
-    """Reports on how a file holds its queries. Only `cypherguard check` runs it, and all its findings are warnings.
+    """Reports on how a file holds its queries. Only `cypherguard check` runs it, and by default its findings are warnings.
 
     A program that writes an argument or another outside value into a query's text lets whoever supplies it write
     Cypher. Constants, numbers and the result of a function that escapes or quotes do not count. Pass values as
@@ -34,22 +34,24 @@ class FileRule:
     codes = CODES[name]
 
 
-def pages() -> Iterator[Page]:
-    """Every rule. The plan rule comes last and lazily, since importing it imports the database package."""
+def pages(own: Iterable[Page] = ()) -> Iterator[Page]:
+    """Every rule, with the user's `own`. The plan rule comes last and lazily, since it imports the database package."""
     yield from RULES
     yield FileRule
+    yield from {page.name: page for page in own}.values()
     from cypherguard.database.plan.manual import PlanRule
 
     yield PlanRule
 
 
-def find_page(word: str) -> Page:
+def find_page(word: str, own: Collection[Page] = ()) -> Page:
     """The rule that has this name or code."""
-    for page in pages():
+    for page in pages(own):
         if word == page.name or word in page.codes:
             return page
-    words = [name for page in pages() for name in (page.name, *page.codes)]
-    raise UsageError(f"{word!r} is not a rule or a code.{did_you_mean(word, words)} `cypherguard rule` lists them.")
+    words = [name for page in pages(own) for name in (page.name, *page.codes)]
+    advice = "`cypherguard rule` lists them." + " A rule of your own must list its codes in `codes`." * bool(own)
+    raise UsageError(f"{word!r} is not a rule or a code.{did_you_mean(word, words)} {advice}")
 
 
 def text_of(page: Page) -> str:

@@ -100,6 +100,8 @@ def run_jobs(jobs: Sequence[Job], planner: Planner | None = None) -> list[Outcom
 
 
 def _workers(jobs: Sequence[Job]) -> int:
+    if any(job.settings.rules for job in jobs):
+        return 1  # a worker may be unable to import or unpickle a user's rule
     size = sum(os.path.getsize(job.path) for job in jobs if os.path.isfile(job.path))
     if size < _PARALLEL_BYTES or not all(job.path != STDIN and not job.path.startswith("/dev/") for job in jobs):
         return 1

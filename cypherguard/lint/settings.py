@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,8 +48,16 @@ class Resolver:
     def __init__(self, config: str | None = None, overrides: Section | None = None) -> None:
         self._finder, self._overrides = ConfigFinder(config), overrides or Section()
         self._schemas: dict[Path, GraphSchema] = {}
-        self._checked: set[Config] = set()
-        _check_words(self._overrides)
+        self._checked: list[Config] = []
+
+    def rules_for_any_path(self) -> list[Rule]:
+        """The user's own rules in the nearest config."""
+        config = self._finder.find(None)
+        return _rules_in(config) if config else []
+
+    def check_flags(self) -> None:
+        """Call this once every file has its settings: `--select` and `--ignore` may name the rules of any config."""
+        _check_words(self._overrides, [rule for config in self._checked for rule in _rules_in(config)])
 
     def excludes(self, file: str) -> bool:
         config = self._finder.find(file)
@@ -58,11 +67,11 @@ class Resolver:
         config = self._finder.find(file)
         if config and config not in self._checked:
             try:
-                for section in (config.top, *(section for _, section in config.overrides)):
-                    _check_words(section)
+                for section in _sections(config):
+                    _check_words(section, _rules_in(config))
             except ValueError as error:
                 raise ConfigError(f"{config.path}: {error}") from None
-            self._checked.add(config)
+            self._checked.append(config)
         section = (config.section_for(file) if config else Section()).overlaid(self._overrides)
         if section.schema and section.schema not in self._schemas:
             self._schemas[section.schema] = GraphSchema.load(section.schema)
@@ -81,6 +90,14 @@ class Resolver:
         )
 
 
-def _check_words(section: Section) -> None:
+def _sections(config: Config) -> list[Section]:
+    return [config.top, *(section for _, section in config.overrides)]
+
+
+def _rules_in(config: Config) -> list[Rule]:
+    return [rule for section in _sections(config) for rule in section.rules]
+
+
+def _check_words(section: Section, rules: Collection[Rule]) -> None:
     for word in sorted(section.ignore.union(section.select or ())):
-        find_page(word)
+        find_page(word, rules)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from cypherguard.diagnostics import Diagnostic
-from cypherguard.lint.manual import find_page
+from cypherguard.lint.manual import Page, find_page
 from cypherguard.lint.scanner import tokens
 from cypherguard.lint.script import Statement
 from cypherguard.lint.snippet import Directive, ReadComment, Snippet
@@ -20,10 +20,11 @@ _DIRECTIVE = re.compile(r"cypherguard:\s*ignore\b(?:\s*\[([^\]\r\n]*)\])?")
 class Suppressions:
     """The directives of one file, and which of them have been needed."""
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, source: Source, own_rules: Collection[Page] = ()) -> None:
+        self._source, self._own_rules = source, own_rules
         self._faults: list[Diagnostic] = []
         self._rules: dict[Directive, str] = {}
+        self._unknown: dict[Directive, str] = {}
         self._needed: set[Directive] = set()
 
     def read(self, comment: str, start: int, end: int) -> frozenset[Directive]:
@@ -37,14 +38,16 @@ class Suppressions:
             self._faults.append(self._warning(message, start, end))
         for directive in sorted(directives):
             try:
-                self._rules[directive] = find_page(directive.word).name
+                self._rules[directive] = find_page(directive.word, self._own_rules).name
             except ValueError as error:
-                self._faults.append(self._warning(str(error), start, end))
+                self._unknown[directive] = str(error)
         return directives
 
     def suppress(self, directives: Iterable[Directive], found: Diagnostic) -> bool:
         matching = [directive for directive in directives if directive.word in (found.rule, found.code)]
         self._needed.update(matching)
+        for directive in matching:  # a user's rule may report a code that it does not list
+            self._unknown.pop(directive, None)
         return bool(matching)
 
     def excuse(self, directives: Iterable[Directive]) -> None:
@@ -54,6 +57,8 @@ class Suppressions:
     def problems(self, idle_rules: Collection[str]) -> Iterator[Diagnostic]:
         """Faulty directives, and those that suppressed nothing although their rule ran."""
         yield from self._faults
+        for directive, message in self._unknown.items():
+            yield self._warning(message, directive.start, directive.end)
         for directive, rule in self._rules.items():
             if directive not in self._needed and rule not in idle_rules:
                 message = f"There is no `{directive.word}` finding here for this comment to suppress."

@@ -167,7 +167,7 @@ def _print_report(
         for finding in outcome.findings
     ):
         remarks.write(_PRESET_ADVICE)
-    out.write(_formatted(args, findings, failures, wants_colour(out)))
+    out.write(_formatted(args, jobs, findings, failures, wants_colour(out)))
     out.flush()
     if is_for_people:
         remarks.write(text.summary(findings, sum(outcome.fixed for outcome in outcomes), args.unsafe_fixes))
@@ -184,7 +184,13 @@ def _print_coverage(args: argparse.Namespace, outcomes: Sequence[Outcome], accep
         print(text.coverage(statuses) + " `cypherguard queries` says why." * ("skipped" in statuses), file=out)
 
 
-def _formatted(args: argparse.Namespace, findings: Sequence[Finding], failures: Sequence[Failure], colour: bool) -> str:
+def _formatted(
+    args: argparse.Namespace,
+    jobs: Sequence[Job],
+    findings: Sequence[Finding],
+    failures: Sequence[Failure],
+    colour: bool,
+) -> str:
     if args.format in ("text", "concise"):
         show = text.full if args.format == "text" else text.concise
         return text.statistics(findings) if args.statistics else "".join(show(found, colour) for found in findings)
@@ -193,5 +199,5 @@ def _formatted(args: argparse.Namespace, findings: Sequence[Finding], failures: 
     if args.statistics:
         return structured.dump([{"code": code, "rule": rule, "count": n} for n, rule, code in text.tally(findings)])
     if args.format == "sarif":
-        return structured.as_sarif(findings, failures)
+        return structured.as_sarif(findings, failures, [rule for job in jobs for rule in job.settings.rules])
     return structured.as_json(findings) if args.format == "json" else structured.as_github(findings)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from cypherguard import __version__
 from cypherguard.diagnostics import Diagnostic
+from cypherguard.diagnostics.codes import BUILT_IN
 from cypherguard.lint.files import Failure
 from cypherguard.lint.finding import Finding
-from cypherguard.lint.manual import find_page, text_of
+from cypherguard.lint.manual import Page, find_page, text_of
 from cypherguard.lint.terminal import printable
 
 
@@ -41,13 +42,15 @@ def _object(finding: Finding) -> dict[str, Any]:
     }
 
 
-def as_sarif(findings: Sequence[Finding], failures: Sequence[Failure]) -> str:
-    codes = sorted({finding.diagnostic.code for finding in findings})
+def as_sarif(findings: Sequence[Finding], failures: Sequence[Failure], own_rules: Collection[Page] = ()) -> str:
+    owners = {finding.diagnostic.code: finding.diagnostic.rule for finding in findings}
+    codes = sorted(owners)
+    rules = [_rule(code, owners[code], own_rules) for code in codes]
     notifications = [
         {"level": "error", "message": _message(reason), "locations": [_location(path)]} for path, reason in failures
     ]
     run = {
-        "tool": {"driver": {"name": "cypherguard", "version": __version__, "rules": [_rule(code) for code in codes]}},
+        "tool": {"driver": {"name": "cypherguard", "version": __version__, "rules": rules}},
         "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": notifications}],
         "columnKind": "unicodeCodePoints",
         "newlineSequences": ["\r\n", "\n", "\r"],
@@ -56,15 +59,15 @@ def as_sarif(findings: Sequence[Finding], failures: Sequence[Failure]) -> str:
     return dump({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
 
 
-def _rule(code: str) -> dict[str, Any]:
+def _rule(code: str, rule: str, own_rules: Collection[Page]) -> dict[str, Any]:
     try:
-        page = find_page(code)
+        page = find_page(code if code in BUILT_IN else rule, own_rules)
     except ValueError:
         return {"id": code}
     return {
         "id": code,
         "shortDescription": {"text": _literal(page.codes.get(code, code))},
-        "help": dict.fromkeys(("text", "markdown"), _literal(text_of(page))),
+        "help": dict.fromkeys(("text", "markdown"), _literal(text_of(page) or code)),
         "properties": {"tags": [page.name]},
     }
 
