@@ -34,6 +34,8 @@ CODES: dict[str, dict[str, str]] = {
         "variable-kind": "One name stands for a node and for something else.",
         "type-mismatch": "The value cannot have a type that fits here.",
         "unknown-function": "No built-in function has this name.",
+        "unknown-procedure": "The name lies in one of Neo4j's own namespaces or was removed, and no procedure has it.",
+        "bad-option": "An index, a constraint or a database does not take this option or value.",
         "wrong-arguments": "A function or procedure cannot be called this way.",
         "misplaced-aggregate": "An aggregate stands outside WITH and RETURN, or inside another.",
         "implicit-grouping": "A value beside an aggregate is not a grouping key.",
@@ -80,6 +82,11 @@ CODES: dict[str, dict[str, str]] = {
         "disconnected-pattern": "Every row of one pattern is paired with every row of another.",
         "unbounded-path": "A path has no greatest length.",
     },
+    "deprecated": {
+        "deprecated-syntax": "The server marks this form as deprecated.",
+        "deprecated-function": "The server marks this function as deprecated.",
+        "deprecated-procedure": "The server marks this procedure as deprecated.",
+    },
     "limit": {
         "missing-limit": "Rows are returned with no LIMIT.",
         "limit-too-high": "The LIMIT is above `max_limit`.",
@@ -122,6 +129,7 @@ CODES: dict[str, dict[str, str]] = {
 WARNINGS = frozenset(
     {"impossible-comparison", "disconnected-pattern", "unbounded-path", "too-many-changes", *CODES["file"]}
 )
+WARNINGS |= frozenset(CODES["deprecated"])
 
 # These guard no safety promise, so `Policy.severity` may lower them.
 LOWERABLE = frozenset({*WARNINGS, *CODES["schema"], "unknown-cost"})

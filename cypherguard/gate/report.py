@@ -76,6 +76,11 @@ class Report:
     def warnings(self) -> tuple[Diagnostic, ...]:
         return tuple(found for found in self.diagnostics if found.severity != "error")
 
+    @property
+    def for_model(self) -> tuple[Diagnostic, ...]:
+        """The findings to tell a model. A deprecation warning is for whoever maintains the query."""
+        return tuple(found for found in self.diagnostics if found.severity == "error" or found.rule != "deprecated")
+
     @cached_property
     def tree(self) -> Statement | None:
         """None if the text does not parse."""
@@ -140,7 +145,7 @@ class Report:
 
     def feedback(self) -> str:
         """A short text from which a model can repair its query. Empty if there are no findings."""
-        unique = list({(found.message, found.hint): found for found in (*self.errors, *self.warnings)}.values())
+        unique = list({(found.message, found.hint): found for found in sorted(self.for_model, key=_SEVERITY)}.values())
         lines = [
             f"- {'Line' if found.severity == 'error' else 'Warning, line'} {found.span.line}, "
             f"column {found.span.column}: {found.message}{f' {found.hint}' if found.hint else ''}"

@@ -117,7 +117,7 @@ def _verdict(report: Report) -> dict[str, Any]:
     findings = [
         {"severity": found.severity, "code": found.code, "line": found.span.line, "column": found.span.column}
         | {"message": found.message, "hint": found.hint}
-        for found in report.diagnostics
+        for found in report.for_model
         if report.ok or not (found.fix and found in report.limit_errors)
     ]
     return {"ok": report.ok, "findings": findings}

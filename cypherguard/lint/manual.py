@@ -23,7 +23,7 @@ class Page(Protocol):
 
 
 class FileRule:
-    """Reports on how a file holds its queries. Only `cypherguard check` runs it, and by default its findings are warnings.
+    """Reports on how a file holds its queries. Only `cypherguard check` runs it, and it warns by default.
 
     A program that writes an argument or another outside value into a query's text lets whoever supplies it write
     Cypher. Constants, numbers and the result of a function that escapes or quotes do not count. Pass values as

@@ -39,10 +39,10 @@ _GUESSES = [
     )
 ]
 # These are about a name alone, so no text elsewhere in the query takes them back.
-_LOCAL_RULES = frozenset({"read-only", "procedure"})
+_LOCAL_RULES = frozenset({"read-only", "procedure", "deprecated"})
 _LOCAL_CODES = frozenset(
     {"unknown-label", "unknown-type", "unknown-property", "wrong-direction", "unknown-pattern", "unknown-function"}
-    | {"wrong-arguments", "hidden-label", "hidden-type"}
+    | {"unknown-procedure", "bad-option", "wrong-arguments", "hidden-label", "hidden-type"}
 )
 # These depend only on the text before them.
 _SCOPE_CODES = frozenset({"undefined-variable", "redeclared-variable", "variable-kind"})

@@ -126,7 +126,7 @@ def _has(found: Sequence[Diagnostic], word: str) -> bool:
 
 
 def _applies(found: Diagnostic, text: str, settings: Settings) -> bool:
-    if found.code in ("unknown-function", "function-not-allowed") and settings.foreign_functions:
+    if found.code in ("unknown-function", "unknown-procedure", "function-not-allowed") and settings.foreign_functions:
         return function_name(text[found.span.start : found.span.end]).lower() not in settings.foreign_functions
     # A file shows only some of the values; whoever runs the query supplies the rest.
     return found.code != "missing-parameter"

@@ -2,6 +2,7 @@
 
 from cypherguard.rules.access import AccessRule
 from cypherguard.rules.base import Context, Rule
+from cypherguard.rules.deprecated import DeprecatedRule
 from cypherguard.rules.limit import LimitRule
 from cypherguard.rules.procedure import ProcedureRule
 from cypherguard.rules.read_only import ReadOnlyRule
@@ -17,6 +18,7 @@ RULES: tuple[type[Rule], ...] = (
     WritesRule,
     ProcedureRule,
     SchemaRule,
+    DeprecatedRule,
     LimitRule,
     AccessRule,
 )

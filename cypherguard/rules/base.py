@@ -57,6 +57,7 @@ class Context(Findings):
         super().__init__(facts.text, "")
         self.tree = facts.tree
         self.version = facts.version
+        self.stated_version = facts.tree.version or policy.cypher_version  # None if the server may have either
         self.facts = facts
         self.schema = schema
         self.policy = policy

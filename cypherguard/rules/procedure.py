@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from cypherguard.analysis import catalog
+from cypherguard.analysis.catalog.lifecycle import is_missing
 from cypherguard.analysis.spelling import near_misses
 from cypherguard.diagnostics.codes import CODES
 from cypherguard.rules.base import Context, Rule
@@ -42,7 +43,7 @@ class ProcedureRule(Rule):
     def visit_FunctionCall(self, node: n.FunctionCall, context: Context) -> None:
         if len(node.name) == 1 and "." not in node.name[0]:
             return  # built in or unknown, which the semantic rule reports: a plug-in cannot have such a name
-        if not _is_harmless_built_in(node.name, context.tree.version or context.policy.cypher_version):
+        if not _is_harmless_built_in(node.name, context.stated_version):
             _check(node, "function", context.policy.functions, context)
 
 
@@ -68,9 +69,9 @@ def _check(node: n.ProcedureCall | n.FunctionCall, kind: str, allowed: Collectio
         context.error(node, "writing-procedure", f"{shown(name, 80)} {_RISKS[risk]}, and the policy {why}.")
 
 
-def _hint(name: str, kind: str, allowed: Collection[str], context: Context) -> str:
-    if kind == "function" and context.version == 5 and catalog.function(name, 25):
-        return "It is built into Cypher 25 only."
+def _hint(name: str, kind: str, allowed: Collection[str], context: Context) -> str | None:
+    if kind == "function" and is_missing("function", name.split("."), [context.version]):
+        return None  # the semantic rule says what to write
     # A built-in function that is not harmless needs its name on the list too, so it is no advice.
     harmless = [each for each in catalog.function_names(context.version) if catalog.risk_of(each) == "harmless"]
     is_misspelt = kind == "function" and not catalog.function(name, context.version)

@@ -1,10 +1,13 @@
 from __future__ import annotations
 
+from cypherguard.analysis.catalog import lifecycle
 from cypherguard.analysis.constants import constant_integer
+from cypherguard.analysis.spelling import near_misses
 from cypherguard.diagnostics.codes import CODES
 from cypherguard.rules.base import Context, Rule
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import shown
+from cypherguard.syntax.anchors import called_name_extent
 
 
 class SemanticRule(Rule):
@@ -13,6 +16,9 @@ class SemanticRule(Rule):
     Scopes, types, aggregation, patterns and the order of clauses are checked for the Cypher version in use. Only what
     the server is sure to reject is an error. When `parameters` is given, each parameter must be in it: EXPLAIN lets a
     missing one pass.
+
+    A name in one of Neo4j's own namespaces, such as `db.` or `coll.`, must exist in some edition. If a plug-in adds one
+    there, list its exact name in `Policy.procedures` or `Policy.functions`.
     """
 
     name = "semantic"
@@ -37,3 +43,27 @@ class SemanticRule(Rule):
                     )
 
     visit_Paging = visit_Projection
+
+    def visit_ProcedureCall(self, node: n.ProcedureCall, context: Context) -> None:
+        if ".".join(node.name) not in context.policy.procedures:
+            _check_name("procedure", node, context)
+
+    def visit_FunctionCall(self, node: n.FunctionCall, context: Context) -> None:
+        if len(node.name) > 1 and ".".join(node.name) not in context.policy.functions:
+            _check_name("function", node, context)
+
+
+def _check_name(kind: lifecycle.Kind, node: n.ProcedureCall | n.FunctionCall, context: Context) -> None:
+    name, stated, code = ".".join(node.name), context.stated_version, f"unknown-{kind}"
+    if not lifecycle.is_missing(kind, node.name, [stated] if stated else [25, 5]) or context.has_enough(code):
+        return
+    message, hint = f"Neo4j has no {kind} {shown(name, 80)}.", None
+    if instead := lifecycle.replacement(kind, name):
+        message, hint = f"Neo4j no longer has the {kind} {name}().", f"Use {instead}."
+    elif not lifecycle.is_missing(kind, node.name, [25, 5]):
+        old = lifecycle.deprecation(kind, name, 5)
+        message = f"Cypher {stated} has no {kind} {shown(name, 80)}."
+        hint = old.advice if old else "Start the query with CYPHER 25, if the server has that version."
+    elif near := near_misses(name, lifecycle.built_in_names(kind, stated or context.version), context.budget):
+        hint = f"Did you mean {near[0]}()?"
+    context.error(called_name_extent(context.text, node), code, message, hint)

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 from cypherguard.syntax.errors import Edit
 from cypherguard.syntax.generated.CypherParser import CypherParser as T
 from cypherguard.syntax.nodes import (
+    Command,
     FunctionCall,
     HasLabels,
     LabelUpdate,
+    Name,
     Node,
     NodePattern,
+    ProcedureCall,
     Property,
     RelationshipPattern,
+    Subquery,
+    Use,
 )
 from cypherguard.syntax.tokenizer import NAME_TYPES, Token, tokenize
 
@@ -29,6 +35,55 @@ def name_extent(text: str, node: Node) -> tuple[int, int]:
     start = node.subject.end if isinstance(node, Property) else node.start
     found = next((token for token in _tokens(text, start, node.end) if token.type in NAME_TYPES), None)
     return (found.start, found.end) if found else (node.start, node.end)
+
+
+def called_name_extent(text: str, call: FunctionCall | ProcedureCall) -> tuple[int, int]:
+    """Where the dotted name of a call stands."""
+    tokens = _tokens(text, call.start, call.arguments[0].start if call.arguments else call.end)
+    names = [token for token in tokens if token.type in NAME_TYPES]
+    first = 1 + call.optional if isinstance(call, ProcedureCall) else 0
+    # Cypher 25 may cut a Cypher 5 name into other tokens.
+    parts = names[first : first + len(call.name)]
+    return (parts[0].start, parts[-1].end) if parts else (call.start, call.end)
+
+
+def opening_brace(text: str, clause: Subquery) -> int:
+    return next(token.start for token in _tokens(text, clause.start, clause.query.start) if token.type == T.LBRACE)
+
+
+def plain_names(text: str) -> Iterator[tuple[str, int, int]]:
+    """Each name that Cypher 5 reads without backticks, with its start and end."""
+    return ((token.text, token.start, token.end) for token in tokenize(text, 5) if token.type == T.IDENTIFIER)
+
+
+def partly_quoted_names(text: str, clause: Use | Command) -> Iterator[tuple[str, int, int]]:
+    """Each dotted name of a graph that has backticks around one of its parts, with its start and end."""
+    if isinstance(clause, Use):
+        graph = clause.graph if isinstance(clause.graph, tuple) else ()
+        names = [token for token in _tokens(text, clause.start, clause.end) if token.type in NAME_TYPES]
+        pairs = zip(graph, names[-len(graph) :], strict=False)
+        runs = [[Name(part, start=token.start, end=token.end) for part, token in pairs]]
+    else:
+        runs = []
+        for before, part in pairwise(clause.parts):
+            if isinstance(part, Name):
+                if before != "." or not runs:
+                    runs.append([])
+                runs[-1].append(part)
+    for run in runs:
+        if len(run) > 1 and any(text[part.start] == "`" for part in run):
+            yield ".".join(part.value for part in run), run[0].start, run[-1].end
+
+
+def length_edits(text: str, hop: RelationshipPattern, length: str) -> tuple[Edit, ...]:
+    """Give a length to a relationship that has no variable and no WHERE."""
+    if hop.labels:
+        return (Edit(hop.labels.end, hop.labels.end, length),)
+    tokens = _tokens(text, hop.start, hop.end)
+    if bracket := next((token for token in tokens if token.type == T.LBRACKET), None):
+        return (Edit(bracket.end, bracket.end, length),)
+    dash = tokens[hop.direction == "in" or len(tokens) == 4]
+    return (Edit(dash.end, dash.end, f"[{length}]"),)
 
 
 def labels_follow_is(text: str, node: NodePattern | RelationshipPattern | HasLabels | LabelUpdate) -> bool:

@@ -180,6 +180,13 @@ def _misplaced(failure: _Failure) -> Fault | None:
     return None
 
 
+def _quoted_coordinate_type(failure: _Failure) -> Fault | None:
+    is_last_argument = (failure.kind(-1), failure.kind(0), failure.kind(1)) == (T.COMMA, T.STRING_LITERAL, T.RPAREN)
+    if is_last_argument and failure.token.text.strip("'\"").upper().startswith(("FLOAT", "INT")):
+        return failure.fault("invalid-syntax", "The type of a vector is a word, not a string.", "Leave out the quotes.")
+    return None
+
+
 def _unexpected(failure: _Failure) -> Fault:
     token, before = failure.token, failure.tokens[failure.at - 1]
     literal = dict(enumerate(T.literalNames)).get(failure.expected or 0, "")
@@ -201,4 +208,5 @@ _CAUSES: tuple[Callable[[_Failure], Fault | None], ...] = (
     _sql,
     _brackets,
     _misplaced,
+    _quoted_coordinate_type,
 )

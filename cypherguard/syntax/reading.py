@@ -11,11 +11,12 @@ from cypherguard.syntax.diagnosis import diagnose
 from cypherguard.syntax.errors import CypherSyntaxError, Fault, Malformed, Mismatch
 from cypherguard.syntax.generated.CypherParser import CypherParser as T
 from cypherguard.syntax.limits import MAX_LENGTH, TOO_LONG, too_deep, with_headroom
-from cypherguard.syntax.nodes import Statement
+from cypherguard.syntax.nodes import FunctionCall, Statement
 from cypherguard.syntax.parser import trace_statement
 from cypherguard.syntax.source import Source
 from cypherguard.syntax.tokenizer import BareToken, Token, bare_tokens, named
 from cypherguard.syntax.versions import OTHER_VERSION, wrong_version
+from cypherguard.syntax.walker import walk
 
 _PREFIX_WORDS = (T.CYPHER, T.EXPLAIN, T.PROFILE)
 # Without one of these, both versions find the same tokens.
@@ -23,6 +24,8 @@ _MAY_LEX_APART = re.compile(r"[^\t-\r -~]|[\w$]\$|\\u")
 _RISKY_WORDS = frozenset(
     {T.CREATE, T.INSERT, T.MERGE, T.SET, T.REMOVE, T.DELETE, T.FOREACH, T.CALL, T.LOAD, T.USE, T.SHOW, T.TERMINATE}
 )
+# Cypher 25 has its own syntax for the arguments of these. Cypher 5 parses any call of them, and then rejects it.
+_NEW_CALLS = frozenset({"vector", "vector_distance", "vector_norm", "allreduce", "property_exists"})
 
 
 class Reading(NamedTuple):
@@ -77,7 +80,9 @@ def bare_readings(text: str, version: int | None) -> list[Reading]:
         if isinstance(newer, Fault):
             raise Malformed(newer)
         return found
-    if not found:
+    if isinstance(newer, Fault):
+        if _has_new_call(older[0]):
+            raise Malformed(newer)
         _refuse_hidden_clause(tokens, older_tokens)
     return [*found, Reading(5, older[0])]
 
@@ -97,9 +102,15 @@ def _parse_in_one(text: str, tokens: list[BareToken], version: int) -> Statement
     if not isinstance(outcome, Fault):
         return outcome[0]
     other = OTHER_VERSION[version]
-    if outcome.code != "wrong-version" and not isinstance(_attempt(text, bare_tokens(text, other), other), Fault):
-        outcome = wrong_version(outcome.start, outcome.end, version)
+    if outcome.code != "wrong-version":
+        elsewhere = _attempt(text, bare_tokens(text, other), other)
+        if not isinstance(elsewhere, Fault) and not (other == 5 and _has_new_call(elsewhere[0])):
+            outcome = wrong_version(outcome.start, outcome.end, version)
     raise Malformed(outcome)
+
+
+def _has_new_call(tree: Statement) -> bool:
+    return any(type(node) is FunctionCall and ".".join(node.name).lower() in _NEW_CALLS for node in walk(tree))
 
 
 def _attempt(text: str, tokens: list[BareToken], version: int) -> _Parsed | Fault:

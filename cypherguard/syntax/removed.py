@@ -22,6 +22,10 @@ def removed_syntax(text: str, tokens: list[Token], at: int) -> Fault | None:
         return _list_function(tokens, at)
     if types[:4] == [T.CREATE, T.INDEX, T.ON, T.COLON]:
         return _old_index(text, tokens)
+    if types[0] in (T.CREATE, T.SHOW) and types[2:3] in ([T.INDEX], [T.INDEXES]) and tokens[1].text.upper() == "BTREE":
+        # The options of a BTREE index fit no other kind.
+        edits = [Edit(*tokens[1][2:], "RANGE")] * (T.OPTIONS not in types)
+        return _fault(tokens[1], tokens[1], "BTREE indexes", "Write RANGE, or POINT or TEXT for such values.", *edits)
     if types[:2] == [T.CREATE, T.CONSTRAINT]:
         return _old_constraint(tokens)
     if types[0] == T.DROP and types[2:3] == [T.ON]:

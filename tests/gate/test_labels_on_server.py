@@ -3,7 +3,7 @@
 import pytest
 from neo4j.exceptions import Neo4jError
 
-from cypherguard.analysis.semantics.commands import listing_columns
+from cypherguard.analysis.catalog.listings import listing
 from cypherguard.syntax import parse, quote_name, quote_string
 from tests.cases import rows
 
@@ -37,10 +37,15 @@ def test_command_labels(neo4j_latest):
             ]
 
 
-@pytest.mark.parametrize("listing", ["INDEXES", "CONSTRAINTS", "FUNCTIONS", "PROCEDURES", "SETTINGS", "TRANSACTIONS"])
-def test_listing_columns(neo4j_latest, listing):
-    results = [neo4j_latest.driver.execute_query(f"CYPHER {v} SHOW {listing} YIELD * LIMIT 1") for v in (5, 25)]
-    assert set(listing_columns(parse(f"SHOW {listing}").query.clauses[0])) == {key for r in results for key in r.keys}
+SHOWN = ["INDEXES", "CONSTRAINTS", "FUNCTIONS", "PROCEDURES", "SETTINGS", "TRANSACTIONS", "DATABASES", "USERS"]
+
+
+@pytest.mark.parametrize("subject", SHOWN)
+def test_listing_columns(neo4j_latest, neo4j_5, subject):
+    for columns, suffix in zip(listing(parse(f"SHOW {subject}").query.clauses[0]), ("", "YIELD *"), strict=True):
+        asked = [(neo4j_latest, 5), (neo4j_latest, 25), (neo4j_5, 5)]
+        results = [db.driver.execute_query(f"CYPHER {v} EXPLAIN SHOW {subject} {suffix}") for db, v in asked]
+        assert set(columns) == {key for result in results for key in result.keys}
 
 
 @pytest.mark.parametrize("text", ["a`b", "a\\u0060) //", "\\\\u0027", 'it\'s "x"\n\\', "null", "x\x85y", "{}", "名 😀"])

@@ -119,7 +119,8 @@ def _make(
     for variable, owner in binder.uses[mark:]:
         maker = made.get(variable.name) if owner is scope else None
         # Cypher 5 still lets one pattern of a CREATE use another, and a MERGE use itself.
-        if maker and (binder.facts.version == 25 or (keyword != "MERGE" and maker.start <= variable.start < maker.end)):
+        is_strict = binder.facts.version == 25 or keyword == "INSERT"
+        if maker and (is_strict or (keyword == "CREATE" and maker.start <= variable.start < maker.end)):
             message = f"{shown(variable.name)} is made by this {keyword}, so its properties cannot use it."
             binder.report(variable, "undefined-variable", message, "Make it in an earlier clause.")
 

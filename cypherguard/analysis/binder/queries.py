@@ -54,6 +54,9 @@ def single_query(binder: Binder, node: n.SingleQuery, scope: VariableScope, plac
         if previous is not None:
             check_order(binder, previous, clause, previous is clauses[0] and place.importable is not None)
         previous = clause
+    if binder.facts.version == 5 and node is not binder.facts.tree.query:
+        for listing in (clause for clause in clauses if isinstance(clause, n.Command)):
+            binder.report(listing, "clause-order", "In Cypher 5, a listing cannot stand in a UNION or a subquery.")
     if type(clauses[-1]) is n.Return:
         return scope
     if not place.open_ended:

@@ -83,10 +83,16 @@ def _percentile_fault(value: n.Expression) -> str | None:
     return "A percentile lies between 0 and 1." if outside else None
 
 
-# The server looks into the last argument of these, where it is a literal.
+def dimension_fault(value: n.Expression) -> str | None:
+    outside = isinstance(value, n.IntegerLiteral) and not 1 <= value.value <= 4096
+    return "A vector has 1 to 4096 dimensions." if outside else None
+
+
+# The server looks into one argument of these, where it is a literal. Each has that argument's place.
 _LITERAL_CHECKS = {
-    "point": _point_fault,
-    **dict.fromkeys(["percentileCont", "percentileDisc", "percentile_cont", "percentile_disc"], _percentile_fault),
+    "point": (0, _point_fault),
+    "vector": (1, dimension_fault),
+    **dict.fromkeys(["percentileCont", "percentileDisc", "percentile_cont", "percentile_disc"], (1, _percentile_fault)),
 }
 
 
@@ -160,8 +166,10 @@ def _apply(check: TypeCheck, node: n.FunctionCall, function: catalog.Function, v
                 _ARGUMENT_HINTS.get(name) if value.kinds & (t.PATH | t.LIST | t.STRING) else None,
             )
             return t.ANY
-    if name in _LITERAL_CHECKS and (fault := _LITERAL_CHECKS[name](node.arguments[-1])):
-        check.report(node.arguments[-1], "wrong-arguments", fault)
+    if name in _LITERAL_CHECKS:
+        place, fault_in = _LITERAL_CHECKS[name]
+        if fault := fault_in(node.arguments[place]):
+            check.report(node.arguments[place], "wrong-arguments", fault)
     result = _RESULTS.get(name)
     return result(values) if result else t.named(signature.returns)
 

@@ -66,9 +66,9 @@ class TypeCheck(Dataflow[Type, None]):
             self.boolean(where)
         for keyword, count in (("SKIP", clause.skip), ("LIMIT", clause.limit)):
             if count is not None and not (type(count) is n.IntegerLiteral and 0 <= count.value < 2**63):
-                self._check_count(keyword, count)
+                self.check_count(keyword, count)
 
-    def _check_count(self, keyword: str, count: n.Expression) -> None:
+    def check_count(self, keyword: str, count: n.Expression) -> None:
         found, parts = self.visit(count), walk(count)
         self.budget.spend(len(parts))
         used = (self.facts.definitions.get(id(part)) for part in parts if type(part) is n.Variable)

@@ -14,6 +14,8 @@ def check_match(check: TypeCheck, clause: n.Match, graph: PatternGraph) -> None:
         if link.syntax.quantifier:
             _check_repetitions(check, clause)
             break
+    if graph.paths:
+        _check_path_uses(check, graph)
     if clause.search:
         _search(check, clause, clause.search, graph)
     for hint in clause.hints:
@@ -32,6 +34,18 @@ def _check_repetitions(check: TypeCheck, clause: n.Match) -> None:
         if isinstance(part, n.RelationshipPattern) and part.length:
             message = "`*` and a quantifier cannot stand in one clause."
             check.report(part, "invalid-pattern", message, "Write -[...]->{1,3} for both.")
+
+
+def _check_path_uses(check: TypeCheck, graph: PatternGraph) -> None:
+    """A path is not complete while a repeated or parenthesized part of its clause is matched."""
+    hops = [element for element, _ in graph.elements if type(element) is n.RelationshipPattern and element.quantifier]
+    for part in (*graph.parenthesized, *hops):
+        check.budget.spend(part.end - part.start)
+        for variable in walk(part):
+            definition = check.facts.definitions.get(id(variable))
+            if definition and definition in graph.paths and not definition.is_inside(part):
+                message = f"The path {shown(definition.name)} cannot be used inside a quantified or parenthesized path."
+                check.report(variable, "undefined-variable", message, "Test it in the WHERE of the MATCH.")
 
 
 def _check_hinted_label(check: TypeCheck, clause: n.Match, label: n.Label) -> None:
@@ -59,11 +73,16 @@ def _check_modes(check: TypeCheck, clause: n.Match) -> None:
 
 def _search(check: TypeCheck, clause: n.Match, search: n.Search, graph: PatternGraph) -> None:
     check.visit(search.variable, t.ENTITY)
-    for value in (search.index, search.value, search.analyzer, search.skip, search.limit):
+    for value in (search.index, search.analyzer, search.skip):
         if isinstance(value, n.Expression):
             check.visit(value)
+    sought = check.visit(search.value, t.LIST | t.VECTOR if search.kind == "VECTOR" else t.EVERYTHING)
+    if sought.kinds == t.LIST and sought.item and not sought.item.kinds & t.NUMBER:
+        check.report(search.value, "type-mismatch", "SEARCH takes a vector or a list of numbers.")
+    check.check_count("LIMIT", search.limit)
     if search.where:
         check.boolean(search.where)
+        _check_search_filter(check, search.where)
     if isinstance(search.index, n.Parameter):
         check.report(search.index, "invalid-pattern", "SEARCH takes the name of its index, not a parameter.")
     elif search.kind == "FULLTEXT":
@@ -72,3 +91,13 @@ def _search(check: TypeCheck, clause: n.Match, search: n.Search, graph: PatternG
         )
     elif [definition.name for definition in (*graph.singles, *graph.lists)] != [search.variable.name]:
         check.report(clause, "invalid-pattern", "A MATCH with SEARCH binds only the variable that is searched for.")
+
+
+def _check_search_filter(check: TypeCheck, condition: n.Expression) -> None:
+    match condition:
+        case n.Logical("AND", operands):
+            for operand in operands:
+                _check_search_filter(check, operand)
+        case n.Logical() | n.Comparison(_, ["<>"]) | n.Predicate("STARTS WITH" | "ENDS WITH" | "CONTAINS" | "=~"):
+            message = "The WHERE of a SEARCH takes only exact values and ranges, joined by AND."
+            check.report(condition, "invalid-pattern", message, "Use IN, or filter in the WHERE of the MATCH.")

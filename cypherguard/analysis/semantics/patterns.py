@@ -34,6 +34,8 @@ def patterns(check: TypeCheck, owner: n.Node, graph: PatternGraph) -> None:
         _predicates(check, element, value, type(owner) is not n.Create)
         if element.where is not None:
             _inner_where(check, element, element.where)
+        elif element.labels is None and type(element.properties) is n.MapLiteral and check.version == 25:
+            _check_not_where(check, element.variable)
     for path in graph.parenthesized:
         if path.where:
             _inner_where(check, path, path.where)
@@ -95,6 +97,12 @@ def _predicates(check: TypeCheck, element: Element, value: Type, compares: bool)
             stored = check.property(value, entry.key, entry)
             if compares:
                 check.compared(entry, stored, given[entry.key])
+
+
+def _check_not_where(check: TypeCheck, variable: n.Variable | None) -> None:
+    if variable and variable.name.lower() == "where" and check.facts.text[variable.start] != "`":
+        message = "Cypher 25 reads this as WHERE, and the map after it as a condition."
+        check.report(variable, "type-mismatch", message, "Put the name in backticks.")
 
 
 def _inner_where(check: TypeCheck, part: Element | n.ParenthesizedPath, where: n.Expression) -> None:

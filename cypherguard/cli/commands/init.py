@@ -63,8 +63,9 @@ def _config(outcomes: dict[Path, Outcome]) -> str:
         '# schema = "schema.json"',
     ]
     findings = [finding for outcome in outcomes.values() for finding in outcome.findings]
-    if unknown := {function_name(each.excerpt[1]) for each in findings if each.diagnostic.code == "unknown-function"}:
-        lines += "", "# Neo4j lacks these functions. List those that belong to another engine:"
+    calls = [each for each in findings if each.diagnostic.code in ("unknown-function", "unknown-procedure")]
+    if unknown := {function_name(each.excerpt[1]) for each in calls}:
+        lines += "", "# Neo4j lacks these functions and procedures. List those that belong to another engine:"
         lines.append(f"# foreign_functions = [{', '.join(map(_string, sorted(unknown - {''})))}]")
     if unreadable := {path: outcome.failure.reason for path, outcome in outcomes.items() if outcome.failure}:
         lines += "", "# These files could not be read.", "exclude = ["
