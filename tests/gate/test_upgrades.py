@@ -134,6 +134,8 @@ def test_a_model_hears_of_a_deprecation_only_if_it_is_an_error():
         ("RETURN coll.srot([1])", None, "unknown-function", "coll.sort()"),
         ("RETURN coll.sort([1])", 5, "unknown-function", "CYPHER 25"),
         ("RETURN apoc.cypher.runFirstColumn('RETURN 1', {})", None, "unknown-function", "runFirstColumnSingle"),
+        ("CREATE INDEX FOR (n:A) ON n.a OPTIONS {dimensions: 1}", None, "bad-option", "indexConfig"),
+        ("CREATE DATABASE a DEFAULT LANGUAGE CYPHER 7", None, "bad-option", "5 and 25"),
         ("CREATE BTREE INDEX a FOR (n:A) ON (n.a)", None, "removed-syntax", "RANGE"),
         ("CREATE ALIAS `a`.`b` FOR DATABASE c", 25, "removed-syntax", "`a.b`"),
         ("USE a.`b` RETURN 1", 25, "removed-syntax", "`a.b`"),
