@@ -205,7 +205,9 @@ class Queries:
         if not transaction.is_explicit:
             self._end()
         if result.request.origin == "caller" and self._wants_warnings(transaction):
-            metadata = answers.with_warnings(metadata, assessment.report.warnings, self._upstream.version)
+            # The server sends its own notices of what is deprecated.
+            warnings = [found for found in assessment.report.warnings if found.rule != "deprecated"]
+            metadata = answers.with_warnings(metadata, warnings, self._upstream.version)
         return metadata
 
     async def _connect(self, transaction: _Transaction, may_write: bool) -> tuple[Connection, Metadata]:
