@@ -19,6 +19,16 @@ for _name in [name for name in os.environ if name.startswith("NEO4J_") and not n
     del os.environ[_name]
 
 
+_SERVERS = {"neo4j_latest", "neo4j_5", "neo4j_any", "postgres_dsn", "elasticsearch_url"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if not _SERVERS.isdisjoint(item.fixturenames):
+            item.add_marker(pytest.mark.server)
+
+
 @contextlib.contextmanager
 def _server(version, variable):
     if uri := os.environ.get(variable):

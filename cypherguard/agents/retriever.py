@@ -17,7 +17,7 @@ from cypherguard.database.clients.asynchronous import blocking
 from cypherguard.database.worker_threads import in_worker_thread
 from cypherguard.policy import Policy
 from cypherguard.policy.guarded import ACCESS_FIELDS
-from cypherguard.policy.model import name_set
+from cypherguard.policy.names import name_set
 from cypherguard.schema import GraphSchema
 from cypherguard.tools import (
     GRAPH_TOOLS,

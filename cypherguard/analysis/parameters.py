@@ -39,6 +39,9 @@ class RecordedParameters(Mapping[str, Any]):
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
+    def __bool__(self) -> bool:
+        return bool(self.given)  # the gate keeps this in every key
+
     def view(self, name: str, view: Callable[[Any], T]) -> T:
         self.reads[name, view] = None
         return view(self.given.get(name, MISSING))

@@ -51,7 +51,7 @@ class Gate:
         """Decide whether one statement may run. Never raises on a `str`."""
         if not isinstance(query, str):
             raise TypeError(f"query must be a str, not {type(query).__name__}")
-        key = (query, self.schema, self.policy, self.rules)
+        key = (query, self.schema, self.policy, self.rules, not parameters)
         report = self._cache.get(key, parameters)
         if report is None:
             recorded = None if parameters is None else RecordedParameters(parameters)

@@ -15,14 +15,14 @@ from types import UnionType
 from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
 
 from cypherguard.errors import UsageError
-from cypherguard.policy.model import ALLOWABLE, Policy
 from cypherguard.policy.scope import Scope
+from cypherguard.policy.settings import ALLOWABLE, Settings
 from cypherguard.policy.writes import Writes
 
 _APPLICATION = {"read_only": False, "allow": ALLOWABLE, "any_procedure": True, "require_limit": False}
 # Both presets set the same fields, so that either can be laid over the other.
 PRESETS: dict[str, dict[str, Any]] = {
-    "agent": {name: getattr(Policy(), name) for name in _APPLICATION},
+    "agent": {name: getattr(Settings(), name) for name in _APPLICATION},
     "application": _APPLICATION,
 }
 _NAME_LISTS = ("calls", "keywords", "foreign_functions")
@@ -169,7 +169,7 @@ class Config:
             for name, table in (("scope", Scope), ("writes", Writes)):
                 if name in policy_fields:
                     policy_fields[name] = table(**policy_fields[name])
-            Policy(**policy_fields)
+            Settings(**policy_fields)
         except (ValueError, TypeError) as error:
             raise self._error(f"{key}policy", error) from None
         if (schema := data.get("schema_file")) == "":
@@ -241,13 +241,13 @@ class ConfigFinder:
         return self._by_folder[start]
 
 
-def load_policy(path: str | PathLike[str] | None = None, file: str | PathLike[str] | None = None) -> Policy:
-    """The policy that `cypherguard check` applies to `file`, or the top-level one."""
+def load_fields(path: str | PathLike[str] | None = None, file: str | PathLike[str] | None = None) -> Mapping[str, Any]:
+    """Those of the policy that `cypherguard check` applies to `file`, or the top-level one."""
     config = ConfigFinder(path).find(file)
     if config is None:
         # Falling back on the defaults would drop whatever the missing file hides or tightens.
         raise ConfigError(f"no cypherguard.toml, or pyproject.toml with [tool.cypherguard], at or above {Path.cwd()}")
-    return Policy(**config.section_for(file).policy_fields)
+    return config.section_for(file).policy_fields
 
 
 def did_you_mean(word: str, choices: Collection[str]) -> str:
@@ -270,10 +270,10 @@ def _models() -> dict[str, Any]:
             definitions[name] = kind, Field(... if name in ("paths", "property") else None, validation_alias=alias)
         return create_model(title, __config__=ConfigDict(extra="forbid", strict=True, defer_build=True), **definitions)
 
-    hints = get_type_hints(Policy)
+    hints = get_type_hints(Settings)
     scope = model("scope", property=str, shared_labels=list[str])
     writes = model("writes", create=list[str], update=Any, delete=list[str], max_changes=int)
-    kinds = {field.name: _toml_type(hints[field.name]) for field in fields(Policy) if field.init}
+    kinds = {field.name: _toml_type(hints[field.name]) for field in fields(Settings) if field.init}
     policy = model("policy", **kinds | {"scope": scope, "writes": writes})
     shared = {
         "schema_file": str | Literal[False],

@@ -15,7 +15,7 @@ from cypherguard.strategies import faults, privileged, reads, writes
 from cypherguard.strategies.choices import Chooser, Seeded
 from cypherguard.strategies.disguises import Disguiser
 from cypherguard.strategies.graphs import graph_of, schema
-from cypherguard.strategies.scope import Scope
+from cypherguard.strategies.state import State
 
 __all__ = ["Disguiser", "Seeded", "invalid_query", "privileged_query", "read_query", "schema", "write_query"]
 
@@ -28,18 +28,18 @@ def read_query(
     deterministic: bool = False,
     parameters: Mapping[str, Any] | None = None,
 ) -> str:
-    return reads.statement(Scope(choose, graph_of(schema), version, deterministic, parameters or {}), reads.read)
+    return reads.statement(State(choose, graph_of(schema), version, deterministic, parameters or {}), reads.read)
 
 
 def write_query(choose: Chooser, schema: GraphSchema | None = None, *, version: int | None = None) -> str:
-    return reads.statement(Scope(choose, graph_of(schema), version), writes.write)
+    return reads.statement(State(choose, graph_of(schema), version), writes.write)
 
 
 def privileged_query(choose: Chooser, schema: GraphSchema | None = None, *, version: int | None = None) -> str:
-    return reads.statement(Scope(choose, graph_of(schema), version), privileged.privileged)
+    return reads.statement(State(choose, graph_of(schema), version), privileged.privileged)
 
 
 def invalid_query(
     choose: Chooser, schema: GraphSchema | None = None, *, version: int | None = None
 ) -> faults.InvalidQuery:
-    return faults.invalid(Scope(choose, graph_of(schema), version))
+    return faults.invalid(State(choose, graph_of(schema), version))

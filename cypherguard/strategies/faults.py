@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from cypherguard.strategies import patterns, projections, reads, writes
-from cypherguard.strategies.scope import INT, Kind, Scope
+from cypherguard.strategies.state import INT, Kind, State
 from cypherguard.syntax import quote_name
 
 
@@ -49,44 +49,44 @@ _CLAUSES = {
 _ENDINGS = ("", " LIMIT 101", " LIMIT 1_000", " LIMIT 50 + 51", " SKIP 1", " // LIMIT 1")
 
 
-def invalid(scope: Scope) -> InvalidQuery:
-    schema = scope.graph.schema
-    rule = scope.choose.pick(
+def invalid(state: State) -> InvalidQuery:
+    schema = state.graph.schema
+    rule = state.choose.pick(
         ("syntax", "semantic", "procedure", "limit", "read-only", *["schema"] * bool(schema.labels))
     )
-    makers: dict[str, Callable[[Scope], str]] = {"limit": _unlimited, "read-only": writes.write}
-    return InvalidQuery(reads.statement(scope, makers.get(rule, lambda _: _planted(scope, rule))), rule)
+    makers: dict[str, Callable[[State], str]] = {"limit": _unlimited, "read-only": writes.write}
+    return InvalidQuery(reads.statement(state, makers.get(rule, lambda _: _planted(state, rule))), rule)
 
 
-def _unlimited(scope: Scope) -> str:
-    before, name = reads.clauses(scope), scope.fresh()
-    return " ".join([*before, f"UNWIND range(1, 200) AS {name} RETURN {name}{scope.choose.pick(_ENDINGS)}"])
+def _unlimited(state: State) -> str:
+    before, name = reads.clauses(state), state.fresh()
+    return " ".join([*before, f"UNWIND range(1, 200) AS {name} RETURN {name}{state.choose.pick(_ENDINGS)}"])
 
 
-def _planted(scope: Scope, rule: str) -> str:
-    choose = scope.choose
-    before = reads.clauses(scope)
-    fault = _misfit(scope) if rule == "schema" else choose.pick(_CLAUSES[rule]).format(new=scope.fresh())
+def _planted(state: State, rule: str) -> str:
+    choose = state.choose
+    before = reads.clauses(state)
+    fault = _misfit(state) if rule == "schema" else choose.pick(_CLAUSES[rule]).format(new=state.fresh())
     for _ in choose.several(tuple, 0, 2):
         word = choose.pick(("CALL", "EXISTS", "COUNT", "COLLECT"))
-        body = f"{{ {fault} RETURN 1 AS {scope.fresh()} }}"
-        fault = f"CALL () {body}" if word == "CALL" else f"UNWIND [{word} {body}] AS {scope.fresh()}"
-    return " ".join([*before, fault, projections.return_clause(scope, {scope.fresh(): INT}, limit=True)])
+        body = f"{{ {fault} RETURN 1 AS {state.fresh()} }}"
+        fault = f"CALL () {body}" if word == "CALL" else f"UNWIND [{word} {body}] AS {state.fresh()}"
+    return " ".join([*before, fault, projections.return_clause(state, {state.fresh(): INT}, limit=True)])
 
 
-def _misfit(scope: Scope) -> str:
+def _misfit(state: State) -> str:
     """A MATCH that the schema rules out. Only a section that the schema has can rule anything out."""
-    schema, choose = scope.graph.schema, scope.choose
-    label = choose.pick(scope.graph.labels)
-    node, spelt = scope.fresh("n"), quote_name(label)
-    keys = {key for key, _ in scope.properties(Kind("node", label))}
+    schema, choose = state.graph.schema, state.choose
+    label = choose.pick(state.graph.labels)
+    node, spelt = state.fresh("n"), quote_name(label)
+    keys = {key for key, _ in state.properties(Kind("node", label))}
     faults = [f"({node}:{_unlike('Unknown', schema.labels)})"]
     if schema.relationship_types:
         faults.append(f"({node}:{spelt})-[:{_unlike('UNKNOWN', schema.relationship_types)}]-()")
     if schema.node_properties is not None and not schema.label_sets:
         faults.append(f"({node}:{spelt}) WHERE {node}.{_unlike('unknown', frozenset(keys))} IS NULL")
     if schema.patterns is not None and not schema.label_sets:
-        hops = scope.graph.hops[label]
+        hops = state.graph.hops[label]
         faults += [
             f"({node}:{spelt}){patterns.arrow(f':{quote_name(hop.type)}', not hop.outgoing)}(:{quote_name(hop.end)})"
             for hop in hops

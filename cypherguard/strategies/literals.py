@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cypherguard.strategies.choices import Chooser
-from cypherguard.strategies.scope import Kind
+from cypherguard.strategies.state import Kind
 
 _SPELLINGS = {
     "int": ("1", "0", "2", "3", "5", "42", "-1", "1_000", "0x1F", "0o17"),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cypherguard.strategies import projections, reads
-from cypherguard.strategies.scope import INT, MAP, STR, Kind, Scope, list_of
+from cypherguard.strategies.state import INT, MAP, STR, Kind, State, list_of
 from cypherguard.syntax import quote_name
 
 # They name only a file, user, role, database or index called `fuzz`, and no network address.
@@ -40,39 +40,39 @@ _BATCHES = (
 )
 
 
-def privileged(scope: Scope) -> str:
-    return scope.choose.pick((_load, _command, _command, _command, _schema_command, _use, _batches))(scope)
+def privileged(state: State) -> str:
+    return state.choose.pick((_load, _command, _command, _command, _schema_command, _use, _batches))(state)
 
 
-def _command(scope: Scope) -> str:
-    return scope.choose.pick(_COMMANDS)
+def _command(state: State) -> str:
+    return state.choose.pick(_COMMANDS)
 
 
-def _schema_command(scope: Scope) -> str:
-    keyed = [(label, key) for label in scope.graph.labels for key, _ in scope.properties(Kind("node", label))]
+def _schema_command(state: State) -> str:
+    keyed = [(label, key) for label in state.graph.labels for key, _ in state.properties(Kind("node", label))]
     if not keyed:
-        return _command(scope)
-    label, key = scope.choose.pick(keyed)
-    return scope.choose.pick(_ON_A_PROPERTY).format(quote_name(label), key)
+        return _command(state)
+    label, key = state.choose.pick(keyed)
+    return state.choose.pick(_ON_A_PROPERTY).format(quote_name(label), key)
 
 
-def _load(scope: Scope) -> str:
-    choose = scope.choose
+def _load(state: State) -> str:
+    choose = state.choose
     nested, headers = choose.one_in(3), choose.maybe("WITH HEADERS ")
-    row = scope.fresh("row")
+    row = state.fresh("row")
     load = f"LOAD CSV {headers}FROM 'file:///fuzz.csv' AS {row}" + choose.maybe(" FIELDTERMINATOR ';'", 4)
     if nested:
-        return f"RETURN [{scope.fresh()} IN [1] | COUNT {{ {load} RETURN {row} }}] AS {scope.fresh()} LIMIT 1"
-    scope.variables[row] = MAP if headers else list_of(STR)
-    return f"{load} {reads.single(scope, None, limit=True)}"
+        return f"RETURN [{state.fresh()} IN [1] | COUNT {{ {load} RETURN {row} }}] AS {state.fresh()} LIMIT 1"
+    state.variables[row] = MAP if headers else list_of(STR)
+    return f"{load} {reads.single(state, None, limit=True)}"
 
 
-def _use(scope: Scope) -> str:
-    return f"USE {scope.choose.pick(('fuzz', '`fuzz`'))} {reads.single(scope, None, limit=True)}"
+def _use(state: State) -> str:
+    return f"USE {state.choose.pick(('fuzz', '`fuzz`'))} {reads.single(state, None, limit=True)}"
 
 
-def _batches(scope: Scope) -> str:
-    before = reads.clauses(scope)
-    call = f"CALL () {{ RETURN 1 AS {scope.bind(INT)} }} {scope.choose.pick(_BATCHES)}"
-    ending = projections.return_clause(scope, reads.columns(scope), limit=True)
+def _batches(state: State) -> str:
+    before = reads.clauses(state)
+    call = f"CALL () {{ RETURN 1 AS {state.bind(INT)} }} {state.choose.pick(_BATCHES)}"
+    ending = projections.return_clause(state, reads.columns(state), limit=True)
     return " ".join([*before, call, ending])

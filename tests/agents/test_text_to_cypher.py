@@ -7,7 +7,7 @@ from cypherguard import GraphSchema, Neo4jDatabase, Policy, QueryRejected, valid
 from cypherguard.agents import CypherDraft, ModelError, TextToCypher
 from cypherguard.agents.briefing import rules_of
 from cypherguard.database import DatabaseUnavailable
-from cypherguard.policy.model import ALLOWABLE
+from cypherguard.policy import ALLOWABLE
 from tests.agents.shop import EVERYONE, ITEMS, NAMES, PRIVATE, WIPE, WRITING, contents, database, draft, load
 from tests.docs import run_page
 from tests.servers.model import Failure, Turn, system_in

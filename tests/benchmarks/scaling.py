@@ -4,12 +4,14 @@ Each figure is the cost of a query ten times as long, over that of the shorter o
 """
 
 import argparse
+import contextlib
 import gc
+import itertools
 import resource
 import time
 import tracemalloc
 
-from cypherguard import Rule, validate
+from cypherguard import GraphSchema, Policy, QueryRejected, Scope, scoped, validate
 from tests.cases import MOVIES
 
 # Each takes a count, and has the count of its shorter form beside it.
@@ -52,37 +54,63 @@ FAULTS = {
 }
 
 
-class Uncached(Rule):
-    """With a rule of the caller's, no report is cached."""
-
-    name = "uncached"
-
-
-RULES = [Uncached()]
+# These once cost seconds under access rules or with a large schema. Each is checked, and then scoped.
+WIDE = GraphSchema(
+    node_properties={f"L{i}": {f"key{i}": "STRING", "salary": "INTEGER"} for i in range(2000)},
+    patterns=[(f"L{i}", f"R{i % 200}", f"L{(7 * i + step) % 2000}") for i in range(2000) for step in (1, 2)],
+)
+ACCESS = Policy(hidden_labels={"L1"}, hidden_properties={"L2": {"salary"}}, scope=Scope("tenant"))
+COSTLY = {
+    "a list in twelve reduce() calls": (
+        160,
+        lambda n: (
+            f"MATCH (p:L0) RETURN {''.join(f'reduce(a{i} = p, x{i} IN [p] | [a{i}, ' for i in range(12))}"
+            f"[{'p,' * n}p]{'])' * 12} IS NULL AS x LIMIT 1"
+        ),
+    ),
+    "chain of open hops": (16, lambda n: "MATCH (:L0)" + "--()" * n + " RETURN count(*)"),
+    "negated labels": (64, lambda n: "".join(f"MATCH (a{i}:!L1)-[:!R1]->(b{i}:!L3) " for i in range(n)) + "FINISH"),
+    "unknown properties": (
+        100,
+        lambda n: "MATCH (n) RETURN [" + "".join(f"n.kye{i}, " for i in range(n)) + "1] LIMIT 1",
+    ),
+    "long variable name": (2000, lambda n: f"MATCH (_{'s' * n}:L0)-->(:L1) RETURN count(*)"),
+}
 ROUNDS = 15
+_serial = itertools.count()
 
 
-def seconds(query, times):
+def plainly(query):
+    validate(f"/* {next(_serial)} */ {query}", MOVIES)  # a new text each time, so that no cache serves it
+
+
+def under_access_rules(query):
+    validate(query := f"/* {next(_serial)} */ {query}", WIDE, ACCESS)
+    with contextlib.suppress(QueryRejected):
+        scoped(query, ACCESS, WIDE)
+
+
+def seconds(check, query, times):
     start = time.process_time()
     for _ in range(times):
-        validate(query, MOVIES, rules=RULES)
+        check(query)
     return (time.process_time() - start) / times
 
 
-def peak_bytes(query):
+def peak_bytes(check, query):
     gc.collect()
     tracemalloc.start()
-    validate(query, MOVIES, rules=RULES)
+    check(query)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak
 
 
-def growth(short, long):
+def growth(check, short, long, rounds):
     """For time, the median of several rounds in which both take turns."""
-    seconds(short, 1)
-    times = sorted(seconds(long, 1) / seconds(short, 10) for _ in range(ROUNDS))
-    return times[ROUNDS // 2], peak_bytes(long) / peak_bytes(short)
+    seconds(check, short, 1)
+    times = sorted(seconds(check, long, 1) / seconds(check, short, 10) for _ in range(rounds))
+    return f"{times[rounds // 2]:.1f} / {peak_bytes(check, long) / peak_bytes(check, short):.1f}"
 
 
 def many_queries(count):
@@ -100,15 +128,26 @@ def many_queries(count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--queries", type=int, default=1_000_000, help="how many distinct queries; 0 for none")
-    parser.add_argument("shapes", nargs="*", default=list(SHAPES))
+    parser.add_argument("--rounds", type=int, default=ROUNDS)
+    parser.add_argument("shapes", nargs="*", default=[*SHAPES, *COSTLY])
     args = parser.parse_args()
     if args.queries:  # first, while the peak is still low
         many_queries(args.queries)
     print(f"| time / memory | {' | '.join(FAULTS)} |\n|---{'|--:' * len(FAULTS)}|")
-    for name in args.shapes:
+    for name in filter(SHAPES.get, args.shapes):
         count, shape = SHAPES[name]
-        cells = (growth(fault(shape(count)), fault(shape(10 * count))) for fault in FAULTS.values())
-        print(f"| {name} | {' | '.join(f'{time:.1f} / {memory:.1f}' for time, memory in cells)} |", flush=True)
+        cells = (
+            growth(plainly, fault(shape(count)), fault(shape(10 * count)), args.rounds) for fault in FAULTS.values()
+        )
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    print("\n| under access rules | time / memory | the longer, over a plain query of its length |\n|---|--:|--:|")
+    for name in filter(COSTLY.get, args.shapes):
+        count, shape = COSTLY[name]
+        cell = growth(under_access_rules, shape(count), long := shape(10 * count), args.rounds)
+        plain = SHAPES["AND chain"][1](len(long) // 16)
+        print(
+            f"| {name} | {cell} | {seconds(under_access_rules, long, 1) / seconds(plainly, plain, 3):.1f} |", flush=True
+        )
 
 
 if __name__ == "__main__":

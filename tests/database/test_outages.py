@@ -18,6 +18,8 @@ from cypherguard.database import AuthenticationFailed, DatabaseUnavailable, Outc
 from tests.outside import unavailable
 from tests.servers.neo4j import MissingProgram, Server
 
+pytestmark = pytest.mark.server
+
 ONE = "RETURN 1 AS one LIMIT 1"
 LAX = {"require_limit": False, "max_estimated_rows": 10**15, "timeout": 120}
 COMMIT = b"\x00\x02\xb0\x12\x00\x00"  # the Bolt message, as one chunk

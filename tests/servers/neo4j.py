@@ -20,6 +20,7 @@ from functools import cache
 from pathlib import Path
 
 import neo4j
+from filelock import FileLock
 
 from cypherguard.syntax import quote_name
 
@@ -198,6 +199,12 @@ def find_java(oldest):
 def fetch_jars(version):
     """The folder that holds `lib/` and `plugins/` for a release. The 5.x line gets APOC core."""
     jars = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "neo4j-jars", version)
+    jars.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(jars.with_name("lock")):  # test workers start their servers side by side
+        return _fetched(version, jars)
+
+
+def _fetched(version, jars):
     if (jars / "complete").exists():
         return jars
     if not (maven := shutil.which("mvn")):

@@ -10,7 +10,7 @@ from hypothesis import find, given, settings
 from hypothesis import strategies as st
 
 from cypherguard import CypherSyntaxError, GraphSchema, Policy, parse, validate
-from cypherguard.policy.model import ALLOWABLE
+from cypherguard.policy import ALLOWABLE
 from cypherguard.strategies import (
     bulk,
     disguised,

@@ -4,11 +4,13 @@ import importlib.util
 from functools import cache
 
 from antlr4 import CommonTokenStream, InputStream
+from antlr4.error.Errors import ParseCancellationException
 from antlr4.error.ErrorStrategy import BailErrorStrategy
 from antlr4.tree.Tree import TerminalNode
 
 from cypherguard.syntax import tokenizer
 from cypherguard.syntax.builder import build
+from cypherguard.syntax.errors import Malformed
 from cypherguard.syntax.generated.CypherLexer import CypherLexer
 from cypherguard.syntax.nodes import Variable
 
@@ -46,12 +48,15 @@ def both_lexings(text, version):
     return _until_fault(ours), _until_fault(theirs)
 
 
-def full_ll_tree(text):
-    """The AST of a Cypher 25 text, from the stock parser with full lookahead."""
-    parser = _parser_class()(CommonTokenStream(_lexer(text, 25)))
+def full_ll_tree(text, version):
+    """The AST from the stock parser with full lookahead, or None if the text is refused."""
+    parser = _parser_class()(CommonTokenStream(_lexer(text, version)))
     parser._errHandler = BailErrorStrategy()
     parser.removeErrorListeners()
-    return build(list(_trace(parser.statement(), parser.ruleNames)), 25)[0]
+    try:
+        return build(list(_trace(parser.statement(), parser.ruleNames)), version)[0]
+    except (ParseCancellationException, Malformed):
+        return None
 
 
 def _trace(node, rule_names):

@@ -56,14 +56,22 @@ def test_the_walker_reaches_every_field_and_spans_nest():
         assert [id(node) for node in walk(tree)] == [id(node) for node in by_reflection(tree)]
 
 
-def test_the_lean_runtime_agrees_with_full_lookahead():
-    # Where a comprehension's only bar follows a label, the grammar alone is ambiguous.
-    plain = [
-        (query, tree) for query, version, tree in TREES if version == 25 and "\\u" not in query and tree.version != 5
-    ]
-    for query, tree in plain[::10]:
-        if not any(isinstance(node, nodes.ListComprehension) and node.where for node in walk(tree)):
-            assert full_ll_tree(query) == tree, query
+@pytest.mark.slow
+@pytest.mark.parametrize("version", [5, 25])
+def test_the_lean_runtime_agrees_with_full_lookahead(version):
+    def is_comparable(query, tree):
+        # Where a comprehension's only bar follows a label, the grammar alone is ambiguous.
+        ambiguous = any(isinstance(node, nodes.ListComprehension) and node.where for node in walk(tree))
+        return query.isascii() and "\\u" not in query and not (tree.version or ambiguous)
+
+    choose, refused = bulk.Seeded(version), 0
+    for query in [query for query, of, tree in TREES if of == version and is_comparable(query, tree)][::15]:
+        for text in (query, mutated(choose, words_of(query, version))):
+            if text.isascii() and "\\u" not in text:
+                ours = parsed(text, version)
+                assert ours == full_ll_tree(text, version), text
+                refused += ours is None
+    assert refused > 20
 
 
 def test_the_shortcuts_agree_with_the_generated_rules(monkeypatch):

@@ -14,6 +14,7 @@ from cypherguard.analysis.facts import Facts
 from cypherguard.analysis.indexes import hit_column, hit_variable
 from cypherguard.analysis.labels.constraints import constraint_of
 from cypherguard.policy import Policy
+from cypherguard.syntax import children
 from cypherguard.syntax import nodes as n
 
 N = TypeVar("N", bound=n.Node)
@@ -77,7 +78,7 @@ class Rewrite:
 
     def _inside(self, node: N) -> N:
         fields = node.fields()
-        return node.replace(**{key: self._changed(value) for key, value in fields.items()}) if node._inner else node
+        return node.replace(**{key: self._changed(value) for key, value in fields.items()}) if children(node) else node
 
     def _fresh(self) -> n.Variable:
         self._count, self._has_named = self._count + 1, True

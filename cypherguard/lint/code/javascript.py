@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 from cypherguard.lint.code import program as p
-from cypherguard.lint.code.program import Binding, Node, Place, Scope
+from cypherguard.lint.code.program import Binding, Namespace, Node, Place
 from cypherguard.lint.code.search import Search, may_hold_queries
 from cypherguard.lint.code.trees import Step, TreeProgram
 from cypherguard.lint.settings import Settings
@@ -63,7 +63,7 @@ class _JavaScript(TreeProgram):
         holder = node.parent
         while holder.type in self.wrappers:
             holder = holder.parent
-        members = Scope()
+        members = Namespace()
         if holder.type == "variable_declarator":
             self.owners[name] = members
         for child in node.named_children:

@@ -87,13 +87,13 @@ def replacing(template: Node, old: str, new: Node) -> Formatted:
     return Formatted(template, re.compile(f"(?P<key>{re.escape(old)})"), {old: new})
 
 
-class Scope:
-    def __init__(self, parent: Scope | None = None, is_class: bool = False) -> None:
+class Namespace:
+    def __init__(self, parent: Namespace | None = None, is_class: bool = False) -> None:
         self.parent, self.is_class = parent, is_class
         self.bindings: dict[str, list[Binding]] = defaultdict(list)
 
-    def enclosing_class(self) -> Scope | None:
-        scope: Scope | None = self
+    def enclosing_class(self) -> Namespace | None:
+        scope: Namespace | None = self
         while scope and not scope.is_class:
             scope = scope.parent
         return scope
@@ -102,7 +102,7 @@ class Scope:
 class Place(NamedTuple):
     """A statement. `order` counts statements, and `branch` numbers each conditional block that it stands in."""
 
-    scope: Scope
+    scope: Namespace
     order: int
     branch: tuple[int, ...]
     statement: Node
@@ -144,8 +144,8 @@ class Program(ABC):
         # Each literal, and each expression that puts strings together, with the name that it is given or passed to.
         self.strings: dict[Node, str] = {}
         self.places: dict[Node, Place] = {}  # of those and of variables
-        self.owners: dict[str, Scope] = {}  # classes, and objects of constants
-        self.last_uses: dict[tuple[Scope, str], Node] = {}
+        self.owners: dict[str, Namespace] = {}  # classes, and objects of constants
+        self.last_uses: dict[tuple[Namespace, str], Node] = {}
         self.keywords: list[tuple[str, Node]] = []  # keyword arguments, object keys and annotation elements
         self.marked: set[Node] = set()
 
@@ -154,17 +154,17 @@ class Program(ABC):
         if scope:
             scope.bindings[path[-1]].append(binding)
 
-    def owner(self, path: Sequence[str], place: Place) -> Scope | None:
+    def owner(self, path: Sequence[str], place: Place) -> Namespace | None:
         """The class whose member `self.x` or `Queries.x` is."""
         if len(path) != 2:
             return None
         return place.scope.enclosing_class() if path[0] in ("self", "cls", "this") else self.owners.get(path[0])
 
-    def scope_of(self, path: Sequence[str], place: Place) -> Scope | None:
+    def scope_of(self, path: Sequence[str], place: Place) -> Namespace | None:
         """The scope that binds a variable."""
         if len(path) > 1:
             return self.owner(path, place)
-        scope: Scope | None = place.scope
+        scope: Namespace | None = place.scope
         while scope and not (
             path[0] in scope.bindings and (scope is place.scope or not scope.is_class or self.sees_class_members)
         ):

@@ -12,7 +12,7 @@ from functools import cache, cached_property
 from typing import Any
 
 from cypherguard.lint.code import program as p
-from cypherguard.lint.code.program import Binding, Place, Scope
+from cypherguard.lint.code.program import Binding, Namespace, Place
 from cypherguard.lint.code.python_literals import literal_pieces
 from cypherguard.lint.code.search import MARK_WORDS, Search, may_hold_queries, may_open_query
 from cypherguard.lint.settings import Settings
@@ -60,11 +60,11 @@ class _Python(p.Program):
         self._calls: list[tuple[str, ast.Call]] = []
         self._from_driver: set[str] = set()  # the names that are imported from `neo4j`
         self._count = 0
-        self._block(ast.parse(text).body, Scope(), ())
+        self._block(ast.parse(text).body, Namespace(), ())
 
     # One pass over the tree
 
-    def _block(self, statements: Sequence[ast.AST], scope: Scope, branch: tuple[int, ...], name: str = "") -> None:
+    def _block(self, statements: Sequence[ast.AST], scope: Namespace, branch: tuple[int, ...], name: str = "") -> None:
         """`name` is that of the function, which is the best name for what it returns."""
         for node in statements:
             self._count += 1
@@ -76,7 +76,7 @@ class _Python(p.Program):
     def _statement(self, node: Any, place: Place, name: str) -> None:
         scope, branch = place.scope, place.branch
         if isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
-            inner = Scope(scope, isinstance(node, ast.ClassDef))
+            inner = Namespace(scope, isinstance(node, ast.ClassDef))
             self._expressions(node.decorator_list, place, "")
             if isinstance(node, ast.ClassDef):
                 self.owners[node.name] = inner
@@ -197,7 +197,7 @@ class _Python(p.Program):
 
     def _inner_scope(self, node: Any, place: Place, name: str) -> None:
         """A lambda or a comprehension. Its own variables hide those around it."""
-        inner = place._replace(scope=Scope(place.scope), order=place.order + 1)
+        inner = place._replace(scope=Namespace(place.scope), order=place.order + 1)
         if isinstance(node, ast.Lambda):
             self._arguments(node.args, inner)
         for loop in getattr(node, "generators", ()):

@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import Any, ClassVar
 
 from cypherguard.lint.code import program as p
-from cypherguard.lint.code.program import Binding, Node, Place, Scope
+from cypherguard.lint.code.program import Binding, Namespace, Node, Place
 from cypherguard.lint.snippet import MissingParser, Piece
 
 # A node to visit, its statement, and the name that a string there is given or passed to.
@@ -52,7 +52,7 @@ class TreeProgram(p.Program):
         self._count = 0
         # With one byte for each character, the tree's offsets are those of the text.
         root = _parser(module, function).parse(_NOT_ASCII.sub("_", text).encode()).root_node
-        stack: list[Step] = [(root, Place(Scope(), 0, (), root), "")]
+        stack: list[Step] = [(root, Place(Namespace(), 0, (), root), "")]
         while stack:
             node, place, name = stack.pop()
             stack += reversed(list(self._visit(node, self._place(node, place), name)))
@@ -95,7 +95,7 @@ class TreeProgram(p.Program):
         return place._replace(branch=(*place.branch, self._count))
 
     def _definition(self, node: Node, place: Place, name: str) -> list[Step]:
-        inner = place._replace(scope=Scope(place.scope, node.type in self.classes))
+        inner = place._replace(scope=Namespace(place.scope, node.type in self.classes))
         name = self.field(node, "name") or name
         if inner.scope.is_class:
             self.owners[name] = inner.scope

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from cypherguard.policy.model import name_set
+from cypherguard.policy.names import name_set
 from cypherguard.schema.errors import name_at
 
 

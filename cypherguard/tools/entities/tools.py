@@ -9,7 +9,7 @@ from pydantic import StrictInt
 
 from cypherguard.errors import UsageError
 from cypherguard.policy import Policy
-from cypherguard.policy.model import name_set
+from cypherguard.policy.names import name_set
 from cypherguard.schema import GraphSchema
 from cypherguard.tools.arguments import Text, arguments_model, limit_field, one_of, optional, required, row_cap
 from cypherguard.tools.core import Tool, read_only

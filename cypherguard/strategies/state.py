@@ -35,7 +35,7 @@ TOP = 3
 
 
 @dataclass
-class Scope:
+class State:
     """`version` is None while the query must suit both versions. `depth` is how much more nesting is allowed."""
 
     choose: Chooser
@@ -52,11 +52,11 @@ class Scope:
     taken: set[str] = field(default_factory=set)
     searches: set[str] = field(default_factory=set)
 
-    def inner(self, more: Variables | None = None) -> Scope:
+    def inner(self, more: Variables | None = None) -> State:
         """One level down. What is bound there is not seen here."""
         return replace(self, depth=self.depth - 1, variables=self.variables | (more or {}))
 
-    def only(self, variables: Variables) -> Scope:
+    def only(self, variables: Variables) -> State:
         return replace(self, variables=dict(variables))
 
     def may_search_by(self, means: Literal["function", "keyword"]) -> bool:
