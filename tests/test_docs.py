@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from tests import api_reference
 from tests.docs import fences, run_page
 from tests.outside import ROOT
 
@@ -39,3 +40,16 @@ def test_the_readme_shows_what_its_first_command_prints():
     arguments = command.rpartition("cypherguard ")[2].split()
     done = subprocess.run([sys.executable, "-m", "cypherguard", *arguments], cwd=ROOT, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (1, fences("README.md", "text")[0][1])
+
+
+def test_the_api_reference_is_what_the_docstrings_give():
+    assert api_reference.PAGE.read_text(encoding="utf-8") == api_reference.rendered()
+
+
+def test_the_guide(neo4j_latest, tmp_path, monkeypatch):
+    """It is docs/guide.md, on the graph that it describes."""
+    neo4j_latest.reset()
+    neo4j_latest.run("CREATE (:Person {name: 'Fritz Lang'})-[:DIRECTED]->(:Movie {title: 'Metropolis'})")
+    for name, value in neo4j_latest.environment.items():
+        monkeypatch.setenv(name, value)
+    assert run_page("docs/guide.md")["result"].rows == [{"title": "Metropolis"}]
