@@ -6,7 +6,9 @@ at its `yield`. Every client runs the same generators, and differs only in how i
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Collection, Generator, Mapping, Sequence
+from concurrent.futures import Future, wait
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 
 if TYPE_CHECKING:
@@ -82,7 +84,26 @@ class Reply(NamedTuple):
     size: int = 0
 
 
-Steps: TypeAlias = Generator[Request, Reply, T]
+class Wait(NamedTuple):
+    """Go on when another caller's work is `done`, or after `seconds`."""
+
+    done: Future[Any]
+    seconds: float
+
+    def block(self) -> None:
+        wait([self.done], self.seconds)
+
+    async def sleep(self) -> None:
+        await asyncio.wait([asyncio.wrap_future(self.done)], timeout=max(self.seconds, 0))
+
+
+class Background(NamedTuple):
+    """Take these steps to their end, but not on the caller's time. They raise nothing."""
+
+    steps: Steps[None]
+
+
+Steps: TypeAlias = Generator[Request | Wait | Background, Reply, T]
 
 
 def resumed(steps: Steps[Any], outcome: Any) -> tuple[bool, Any]:

@@ -6,10 +6,12 @@ import logging
 import math
 import time
 from collections.abc import Hashable
+from functools import partial
 
 from cypherguard.database.cache import ExpiringCache
 from cypherguard.database.errors import DatabaseError, QueryFailed
 from cypherguard.database.inspection.schema import pull_schema
+from cypherguard.database.sharing import SingleFlight
 from cypherguard.database.steps import Request, Steps, Target
 from cypherguard.schema import GraphSchema
 
@@ -18,6 +20,7 @@ _log = logging.getLogger("cypherguard")
 _CURRENT_USER = "SHOW CURRENT USER YIELD roles, home"
 _RETRY_SECONDS = 30
 _MOST_SCHEMAS = 64
+_SCANS = 3  # for one schema
 _RECHECK_SECONDS, _RECHECK_SCANS = 5, 10
 
 
@@ -33,12 +36,16 @@ class _Entry:
 
 
 class LiveSchemas:
-    """A schema is read again when it is older than `lifetime` seconds. Each scan may take `timeout` seconds."""
+    """A schema is read again when it is older than `lifetime` seconds. Each scan may take `timeout` seconds.
+
+    Until it is twice that old, it is still used while the new one is read in the background.
+    """
 
     def __init__(self, lifetime: float, timeout: float) -> None:
         self._lifetime, self._timeout = lifetime, timeout
         self._entries: ExpiringCache[_Entry] = ExpiringCache(math.inf, _MOST_SCHEMAS)
         self._keys: ExpiringCache[Hashable] = ExpiringCache(lifetime)
+        self._flights = SingleFlight()
 
     def last(self, target: Target) -> GraphSchema | None:
         return self._known(target).schema
@@ -62,8 +69,15 @@ class LiveSchemas:
         entry = self._entries.get(key) or self._entries.put(key, _Entry())
         if not refresh and (schema := entry.fresh) is not None:
             return schema
-        # Moved first, so that other threads go on with the old schema instead of joining the scan.
-        entry.due = (started := time.monotonic()) + self._timeout
+        scan, patience = partial(self._scan, entry), _SCANS * self._timeout
+        if refresh:
+            return (yield from scan())
+        if entry.schema is None or time.monotonic() >= entry.due + self._lifetime:
+            return (yield from self._flights.run(key, lambda: entry.fresh, scan, patience))
+        yield from self._flights.start(key, scan, patience)
+        return entry.schema
+
+    def _scan(self, entry: _Entry) -> Steps[GraphSchema]:
         try:
             entry.schema = yield from pull_schema(self._timeout)
         except DatabaseError as error:
@@ -73,7 +87,6 @@ class LiveSchemas:
             _log.warning("Keeping the last schema, because it could not be refreshed: %s", error)
         else:
             entry.due = time.monotonic() + self._lifetime
-        entry.scan_seconds = time.monotonic() - started
         return entry.schema
 
     def _known(self, target: Target) -> _Entry:

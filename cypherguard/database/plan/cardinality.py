@@ -12,16 +12,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from cypherguard.database.plan import details, operators
-from cypherguard.database.plan.degrees import AnchorDegrees, Fanout, Types
-from cypherguard.database.plan.details import Anchor, Direction, Hop
+from cypherguard.database.plan.degrees import Fanout, Fanouts, Types, Way
+from cypherguard.database.plan.details import OPPOSITE, Hop
 from cypherguard.database.plan.magnitudes import CEILING, power
 from cypherguard.database.plan.operators import kind
+from cypherguard.database.plan.selectivity import EQUAL_BY_CHANCE, Picked, Selectivity
 from cypherguard.database.plan.sizes import Group
 from cypherguard.database.plan.tree import Plan
 
-_OPPOSITE: dict[Direction, Direction] = {"out": "in", "in": "out", "both": "both"}
 _UNBOUNDED_DEPTH = 32  # as the planner assumes
-_EQUAL_BY_CHANCE = 0.05  # likewise, for a property without an index
+_UNWOUND_PER_ROW = 4  # an item of a list costs much less than a row that is read from the store
 
 
 class Visit(NamedTuple):
@@ -29,7 +29,7 @@ class Visit(NamedTuple):
 
     variable: str
     types: Types
-    direction: Direction
+    direction: details.Direction
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,10 @@ class Cardinality:
     work: float = 0
     inputs: tuple[Cardinality, ...] = ()
     visits: frozenset[Visit] = frozenset()
-    anchors: frozenset[Anchor] = frozenset()
+    picked: Mapping[str, Picked] = field(default_factory=dict)
     variety: Mapping[str, float] = field(default_factory=dict)  # the most values that a variable can take
+    is_steady: bool = False  # it drops rows, but a sample shows that it lets them through at an even rate
+    counted: frozenset[Visit] = frozenset()  # the visits whose rows an aggregation has just counted
 
     @property
     def correction(self) -> float:
@@ -51,20 +53,15 @@ class Cardinality:
 
 @dataclass
 class CardinalityEstimator:
-    """An anchor that is not in `measured` is taken at its worst; one that maps to None is left to the planner."""
-
-    fanouts: Mapping[Types, Mapping[Direction, Fanout]]
-    label_sizes: Mapping[str, int]
-    measured: Mapping[Anchor, AnchorDegrees | None]
+    fanouts: Mapping[Types, Fanouts]
+    selectivity: Selectivity
     numbers: Mapping[str, float]
     unwinds: Sequence[tuple[str, float]]
 
     groups: dict[str, Group] = field(default_factory=dict)
-    assumed: dict[Anchor, set[tuple[Types, Direction]]] = field(default_factory=dict)
-    lookup_rows: dict[Anchor, float] = field(default_factory=dict)
 
     def estimate(self, plan: Plan) -> Cardinality:
-        found = [each for each in _in_running_order(plan) if kind(each) == "Unwind"]
+        found = [each for each in operators.in_running_order(plan) if kind(each) == "Unwind"]
         self._lengths = {id(each): self._unwind_length(each, place, len(found)) for place, each in enumerate(found)}
         return self._estimate(plan, Cardinality(Plan("", 1), 1))
 
@@ -78,38 +75,42 @@ class CardinalityEstimator:
             inputs.append(self._estimate(child, around))
         source = inputs[0] if inputs else outer
         visits = source.visits.union(*(each.visits for each in inputs))
-        anchors = source.anchors.union(*(each.anchors for each in inputs))
+        picked = {name: pick for each in (source, *inputs) for name, pick in each.picked.items()}
         variety = {name: most for each in (source, *inputs) for name, most in each.variety.items()}
         rows, work = self._rows(operator, inputs, outer), None
-        name = kind(operator)
-        is_traversal = name.endswith(("Expand", "ShortestPath")) or (not inputs and "Relationship" in name)
-        if is_traversal and (hop := details.hop(operator.details)):
+        name, is_steady, counted = kind(operator), False, source.counted
+        if not inputs and name != "Argument":
+            fresh = set(operator.identifiers) - set(outer.operator.identifiers)
+            picked = {key: pick for key, pick in picked.items() if key not in fresh}
+        if found := self.selectivity.of_lookup(operator, rows / (source.rows or 1)):
+            rows, picked = source.rows * found[1].rows, picked | {found[0]: found[1]}
+        elif (hits := self.selectivity.limit_of(operator)) is not None:
+            rows = source.rows * hits
+        if name == "Filter":
+            scan = _without_caching(source)
+            alone = None if scan.inputs or kind(scan.operator) == "Argument" else scan.operator
+            ways = {each.variable: _ways(visits, each.variable) for each in visits}
+            if passed := self.selectivity.of_filter(operator, picked, ways, alone, source.rows / (outer.rows or 1)):
+                rows, picked = source.rows * passed.share, picked | passed.picked
+                is_steady = passed.is_steady and outer.rows <= 1
+        elif _is_traversal(operator) and (hop := details.hop(operator.details)):
             if inputs:
                 rows, work = self._traversal(operator, hop, source, rows)
-            if arriving := self.fanouts.get(hop.types, {}).get(_OPPOSITE[hop.direction]):
+                if "Into" not in operator.operator and not name.endswith("ShortestPath"):
+                    picked.pop(hop.end, None)  # the name may have meant another node before
+            if arriving := self.fanouts.get(hop.types, {}).get(OPPOSITE[hop.direction]):
                 variety.setdefault(hop.end, min(rows, arriving.relationships / arriving.typical))
-            visits |= {Visit(hop.start, hop.types, hop.direction), Visit(hop.end, hop.types, _OPPOSITE[hop.direction])}
-        elif anchor := anchor_of(operator):
-            anchors |= {anchor}
-            self.lookup_rows[anchor] = list(operator.walk())[-1].estimated_rows / max(outer.operator.estimated_rows, 1)
-            rows = (
-                self._picked(anchor, rows, outer) if not inputs else min(self._picked(anchor, rows, outer), source.rows)
-            )
+            visits |= {Visit(hop.start, hop.types, hop.direction), Visit(hop.end, hop.types, OPPOSITE[hop.direction])}
         elif name in operators.AGGREGATIONS or name in operators.DISTINCTS:
-            visits = frozenset()
+            visits, counted = frozenset(), visits if name in operators.AGGREGATIONS else frozenset()
+        elif name == "Top" and " DESC" in operator.details:  # those with the most rows are hubs
+            visits |= counted
         if not inputs:
             variety = dict.fromkeys(operator.identifiers, rows) | variety
         if work is None:
-            work = 0 if operators.passes_rows_on(operator) else rows
-        return Cardinality(operator, min(rows, CEILING), min(work, CEILING), tuple(inputs), visits, anchors, variety)
-
-    def _picked(self, anchor: Anchor, planned: float, outer: Cardinality) -> float:
-        """The planner takes every range for a few per cent of the label, whatever its bounds."""
-        if anchor not in self.measured and "=" not in anchor.operators:
-            self.assumed.setdefault(anchor, set())
-            return self.label_sizes[anchor.label] * outer.rows
-        known = self.measured.get(anchor)
-        return known.nodes * outer.rows if known and not anchor.per_row else planned
+            work = 0 if operators.passes_rows_on(operator) else rows / (_UNWOUND_PER_ROW if name == "Unwind" else 1)
+        rows, work = min(rows, CEILING), min(work, CEILING)
+        return Cardinality(operator, rows, work, tuple(inputs), visits, picked, variety, is_steady, counted)
 
     def _rows(self, operator: Plan, inputs: list[Cardinality], outer: Cardinality) -> float:
         name, estimate = kind(operator), operator.estimated_rows
@@ -152,7 +153,7 @@ class CardinalityEstimator:
                 return (
                     first.rows
                     if alone
-                    else min(first.rows, estimate * first.correction / _EQUAL_BY_CHANCE ** min(tests, 9))
+                    else min(first.rows, estimate * first.correction / EQUAL_BY_CHANCE ** min(tests, 9))
                 )
         return estimate * first.correction
 
@@ -198,15 +199,13 @@ class CardinalityEstimator:
 
     def _first_degree(self, hop: Hop, source: Cardinality, fanout: Fanout) -> tuple[float, bool]:
         """The degree of the nodes that `hop` starts from, or 0 if the planner's average is as good as any."""
-        for anchor in source.anchors:
-            if anchor.variable == hop.start:
-                if anchor not in self.measured:
-                    self.assumed.setdefault(anchor, set()).add((hop.types, hop.direction))
-                    return fanout.highest, False
-                known = self.measured[anchor]
-                if known and (hop.types, hop.direction) in known.means:
-                    return known.means[hop.types, hop.direction], True
+        way, walked = (hop.types, hop.direction), _ways(source.visits, hop.start)
+        pick = source.picked.get(hop.start)
+        if pick and pick.measurement and pick.measurement.degrees and way in pick.selection.ways:
+            return pick.measurement.degree(way, walked), True
         degree = 0.0
+        if pick and pick.may_be_hubs:
+            degree = fanout.highest if walked else min(fanout.highest, fanout.relationships / max(pick.rows, 1))
         for visit in source.visits:
             same_types = not (visit.types and hop.types) or not set(visit.types).isdisjoint(hop.types)
             same_side = "both" in (visit.direction, hop.direction) or visit.direction == hop.direction
@@ -248,13 +247,16 @@ def _repetitions(operator: Plan, body: Cardinality) -> float:
     return sum(power(growth, length + 1) for length in range(min(_UNBOUNDED_DEPTH if upper is None else upper, 1000)))
 
 
-def anchor_of(operator: Plan) -> Anchor | None:
-    if kind(operator) in ("NodeIndexSeek", "NodeUniqueIndexSeek", "NodeIndexSeekByRange", "NodeUniqueIndexSeekByRange"):
-        return details.sought(operator.details)
-    if kind(operator) == "Filter" and kind(operator.children[0]) in ("NodeByLabelScan", "SubtractionNodeByLabelsScan"):
-        return details.filtered(operator.children[0].details, operator.details)
-    return None
+def _is_traversal(operator: Plan) -> bool:
+    name = kind(operator)
+    return name.endswith(("Expand", "ShortestPath")) or (not operator.children and "Relationship" in name)
 
 
-def _in_running_order(operator: Plan) -> list[Plan]:
-    return [*(each for child in operator.children for each in _in_running_order(child)), operator]
+def _ways(visits: frozenset[Visit], variable: str) -> list[Way]:
+    return [(each.types, each.direction) for each in visits if each.variable == variable]
+
+
+def _without_caching(stream: Cardinality) -> Cardinality:
+    while kind(stream.operator) == "CacheProperties":
+        stream = stream.inputs[0]
+    return stream

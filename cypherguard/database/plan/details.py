@@ -11,6 +11,8 @@ from cypherguard.policy import Scope
 
 Direction = Literal["out", "in", "both"]
 
+OPPOSITE: dict[Direction, Direction] = {"out": "in", "in": "out", "both": "both"}
+
 _TENANT = f"${Scope.parameter}"
 _QUOTED = r"`(?:[^`]|``)*`"
 _NAME = rf"(?:{_QUOTED}|\w+)"
@@ -21,13 +23,14 @@ _HOP = re.compile(
     rf"-(?P<right>>)?\((?P<end>{_NAME})?\)"
 )
 _BOUNDS = re.compile(r"\(\.\.\.\)\{(\d+), *(\d*)\*?\}")
-_SEEK = re.compile(rf"({_NAME}):({_NAME})\(.*?\) WHERE (.*)", re.DOTALL)
-_SCAN = re.compile(rf"({_NAME}):({_NAME})(?:&!{_NAME})*")
+_SEEK = re.compile(rf"({_NAME}):({_NAME})\(({_NAME}(?:, {_NAME})*)\).*? WHERE (.*)", re.DOTALL)
+_NEXT_SEEK = re.compile(rf", (?=(?:UNIQUE|\w+ INDEX) {_NAME}:)")
+_SCAN = re.compile(rf"({_NAME})(?::({_NAME})(?:&!?{_NAME})*)?")
+_INDEX_SCAN = re.compile(rf"INDEX ({_NAME}):({_NAME})\(")
+_READ = re.compile(rf"(?<![\w$.`])({_NAME})\.({_NAME})(?![\w(])")
+_NESTING = re.compile(rf"{_QUOTED}|[(\[{{]|[)\]}}]|\bCASE\b|\bEND\b| AND ")
 _LABEL_TEST = re.compile(rf"(?:NOT )?{_NAME}(?::{_NAME})+|isRepeat\w+\({_NAME}\)")
 _UNIQUENESS = re.compile(rf"NOT ({_NAME}) (?:=|IN) ({_NAME})")
-_CONDITION = re.compile(
-    rf"(?:cache\w*\[)?(?:(?P<owner>{_NAME})\.)?(?P<key>{_NAME})\]? (?P<operator>=|IN|[<>]=?|STARTS WITH) (?P<given>\$)?"
-)
 _BARE = re.compile(rf"({_NAME})(?: AS {_NAME})?")
 _COUNT = re.compile(rf"(\d+)|\$({_NAME})")
 
@@ -44,14 +47,21 @@ class Hop(NamedTuple):
     upper: int | None = 1
 
 
-class Anchor(NamedTuple):
-    """Nodes that are picked by label and by comparing one property. `per_row` if each row brings its own value."""
+class Seek(NamedTuple):
+    """A look-up in an index of `name`, a label or a type. It `is_exact` if it compares all `keys` for equality."""
 
     variable: str
-    label: str
-    key: str
-    operators: tuple[str, ...] = ("=",)
-    per_row: bool = False
+    name: str
+    keys: frozenset[str]
+    is_exact: bool
+    reads: frozenset[str]  # the other variables whose properties give the values
+
+
+class Test(NamedTuple):
+    """One of the conditions of a Filter, and the properties that it reads, by variable."""
+
+    text: str
+    reads: Mapping[str, frozenset[str]]
 
 
 @lru_cache(maxsize=4096)
@@ -103,29 +113,48 @@ def scope_tests(details: str) -> tuple[int, bool]:
     return len(tests) - len(others), all(_LABEL_TEST.fullmatch(test) or _UNIQUENESS.fullmatch(test) for test in others)
 
 
-def sought(details: str) -> Anchor | None:
-    """What an index seek looks up."""
-    seek = _SEEK.search(details)
-    return _anchor(seek[1], seek[2], seek[3], owner=None) if seek else None
-
-
-def filtered(scan_details: str, filter_details: str) -> Anchor | None:
-    """What a Filter picks from a label scan."""
-    scan = _SCAN.fullmatch(scan_details)
-    anchor = _anchor(scan[1], scan[2], filter_details, owner=scan[1]) if scan else None
-    return anchor if anchor and not anchor.per_row else None
-
-
-def _anchor(variable: str, label: str, tests: str, owner: str | None) -> Anchor | None:
-    found = [each for each in map(_CONDITION.match, tests.split(" AND ")) if each and each["owner"] == owner]
-    found = [each for each in found if _TENANT not in each.string] or found  # any other test picks fewer nodes
-    if not found:
+def sought(details: str) -> Seek | None:
+    if not (found := _SEEK.search(details)):
         return None
-    first = min(found, key=lambda each: each["operator"] not in ("=", "IN"))
-    operators = sorted({each["operator"].replace("IN", "=") for each in found if each["key"] == first["key"]})
-    if not first["given"] and operators != ["="]:
-        return None
-    return Anchor(_unquoted(variable), _unquoted(label), _unquoted(first["key"]), tuple(operators), not first["given"])
+    parts = tests(found[4].partition(", cache")[0])
+    tested = [each.text for each in parts if not each.text.endswith(" IS NOT NULL")]
+    keys = [key for key in re.findall(_NAME, found[3]) if any(text.startswith(f"{key} ") for text in tested)]
+    is_exact = all(text.startswith(tuple(f"{key} {sign} " for key in keys for sign in ("=", "IN"))) for text in tested)
+    reads = frozenset(name for each in parts for name in each.reads)
+    return Seek(_unquoted(found[1]), _unquoted(found[2]), frozenset(map(_unquoted, keys)), is_exact, reads)
+
+
+def seeks(details: str) -> list[str]:
+    """The details of each look-up in an operator that does several."""
+    return _NEXT_SEEK.split(details)
+
+
+def scanned(details: str) -> tuple[str, str] | None:
+    """The variable of a scan of nodes, and one label that they all have or else an empty name."""
+    found = _SCAN.fullmatch(details) or _INDEX_SCAN.search(details)
+    return (_unquoted(found[1]), _unquoted(found[2] or "")) if found else None
+
+
+@lru_cache(maxsize=1024)
+def tests(details: str) -> tuple[Test, ...]:
+    texts, start, depth = [], 0, 0
+    for mark in _NESTING.finditer(details):
+        depth += (mark[0] in ("(", "[", "{", "CASE")) - (mark[0] in (")", "]", "}", "END"))
+        if mark[0] == " AND " and not depth:
+            texts.append(details[start : mark.start()])
+            start = mark.end()
+    return tuple(Test(text, _reads(text)) for text in (*texts, details[start:]))
+
+
+def is_anonymous(name: str) -> bool:
+    return name.startswith("anon_") and name[5:].isdigit()
+
+
+def _reads(text: str) -> dict[str, frozenset[str]]:
+    found: dict[str, frozenset[str]] = {}
+    for variable, key in _READ.findall(text):
+        found[_unquoted(variable)] = found.get(_unquoted(variable), frozenset()) | {_unquoted(key)}
+    return found
 
 
 def grouping_variables(details: str) -> list[str]:

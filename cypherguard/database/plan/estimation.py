@@ -2,32 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from cypherguard.analysis.binder import bound
 from cypherguard.analysis.facts import Facts
-from cypherguard.database.errors import QueryFailed, QueryTimeout
+from cypherguard.database.errors import QueryFailed
 from cypherguard.database.plan import details, inputs, operators
-from cypherguard.database.plan.cardinality import CardinalityEstimator, anchor_of
-from cypherguard.database.plan.degrees import AnchorDegrees, Fanout, Types, bounds_of, measure_anchor
-from cypherguard.database.plan.details import Anchor, Direction
+from cypherguard.database.plan.cardinality import CardinalityEstimator
+from cypherguard.database.plan.degrees import Types
 from cypherguard.database.plan.findings import WorkItem
-from cypherguard.database.plan.limits import Streams, without_early_stops
+from cypherguard.database.plan.limits import Streams, scan_below_limit, unscaled, without_early_stops
 from cypherguard.database.plan.magnitudes import Magnitude
-from cypherguard.database.plan.sizes import Group, Nested, Sizes
+from cypherguard.database.plan.selections import Population, Selections
+from cypherguard.database.plan.selectivity import Selectivity
+from cypherguard.database.plan.sizes import Group, Inputs, Nested, Sizes
+from cypherguard.database.plan.statistics import Statistics
 from cypherguard.database.plan.tree import Plan
 from cypherguard.database.plan.work import OperatorWork, work_by_operator
 from cypherguard.database.steps import Request, Steps
 from cypherguard.policy import Policy
 from cypherguard.syntax import nodes as n
+from cypherguard.syntax import walk
 
 # An expression takes about this many steps in the time that an operator makes one row.
 _STEPS_PER_ROW = 10
 # Lists feed UNWINDs, whose rows feed lists. The estimates follow that chain this far.
 _ROUNDS = 6
 _MOST_PLANS = 40
+_MOST_PROBES = 6
+_MOST_SAMPLED = 8
 _SUBQUERY_TRACES = ("EXISTS {", "COUNT {", "COLLECT {")
 
 
@@ -53,6 +58,15 @@ def explain(text: str, parameters: Mapping[str, Any], timeout: float) -> Steps[P
     return Plan.from_dict(summary.plan, summary.query_type)
 
 
+def unreadable(plan: Plan, statement: n.Statement) -> str | None:
+    """Why the plan's estimates cannot be relied on."""
+    if not any(each.is_estimated for each in plan.walk()):
+        is_command = plan.query_type == "s" or any(isinstance(node, n.Command) for node in walk(statement))
+        return None if is_command else "the server's plan has no row estimates, as on a composite database"
+    unknown = next((each for each in plan.walk() if not operators.is_known(each)), None)
+    return f"its plan has the operator {unknown.operator}, which cypherguard does not know" if unknown else None
+
+
 @dataclass
 class StatementEstimator:
     """`looked_up` collects the parameters whose values were sought in the graph. `marker` is a name not in the text."""
@@ -60,71 +74,74 @@ class StatementEstimator:
     policy: Policy
     parameters: Mapping[str, Any]
     marker: str
-    fanouts_of: Callable[[Types], Steps[Mapping[Direction, Fanout]]]
-    size_of: Callable[[str], Steps[int]]
+    statistics: Statistics
+    use: n.Use | None = None
     looked_up: set[str] = field(default_factory=set)
     _plans_made: int = 0
+    _probes_made: int = 0
 
     def estimate(self, facts: Facts, plan: Plan, given: Mapping[str, Magnitude]) -> Steps[Estimate]:
-        statement = facts.tree.replace(mode=None)
         numbers = {name: value.number for name, value in given.items() if value.exact}
-        sizes = Sizes(facts, given, {})
+        selections = Selections(facts, self.parameters, self.marker)
+        known = yield from self._inputs(selections, given)
+        sizes = Sizes(facts, known, {})
         plan = operators.completed(plan)
         if Streams(plan).is_underestimated(plan, numbers):
-            plan = operators.completed(
-                (yield from self._plan(without_early_stops(statement, plan, self.marker, sizes.constant)))
-            )
+            plan = yield from self._unlimited(facts.tree.replace(mode=None), plan, sizes)
         fanouts = {}
         for types in _walked_types(plan):
-            fanouts[types] = yield from self.fanouts_of(types)
-        label_sizes = {}
-        for label in {each.label for each in map(anchor_of, plan.walk()) if each and "=" not in each.operators}:
-            label_sizes[label] = yield from self.size_of(label)
+            fanouts[types] = yield from self.statistics.fanouts(types)
+        selectivity = Selectivity(plan, selections, fanouts, self.policy, self.parameters, self.looked_up)
+        for population in selectivity.searched_populations():
+            selectivity.totals[population] = yield from self.statistics.count(population)
 
-        # First as though every range were wide and every start a hub. Only if that does not fit are they looked up.
-        measured: dict[Anchor, AnchorDegrees | None] = {}
+        # First as though every filter passed every row and every start were a hub. Only what does not fit is measured.
         while True:
             groups: dict[str, Group] = {}
             for _ in range(_ROUNDS):
-                estimator = CardinalityEstimator(fanouts, label_sizes, measured, numbers, sizes.unwinds)
+                selectivity.assumed.clear()
+                estimator = CardinalityEstimator(fanouts, selectivity, numbers, sizes.unwinds)
                 cardinality = estimator.estimate(plan)
                 if not sizes.uses_groups or estimator.groups == groups:
                     break
                 groups = estimator.groups
-                sizes = Sizes(facts, given, groups)
+                sizes = Sizes(facts, known, groups)
             done = list(work_by_operator(cardinality, Streams(plan), self.marker))
             estimate = Estimate([*_work_items(done, sizes)], sizes.returned(), [])
-            if not estimator.assumed or (self._fits(estimate) and not _left_out(done, sizes)):
+            if not selectivity.assumed or (self._fits(estimate) and not _left_out(done, sizes)):
                 break
-            for anchor, hops in estimator.assumed.items():
-                affordable = estimator.lookup_rows[anchor] <= self.policy.max_estimated_rows
-                measured[anchor] = (yield from self._measure(statement, anchor, sorted(hops))) if affordable else None
+            self._probes_made += 1
+            if self._probes_made > _MOST_PROBES:
+                selectivity.measured.update(dict.fromkeys(selectivity.assumed))
+                continue
+            selection = selectivity.assumed[0]
+            self.looked_up.update(selection.parameters, self.policy.scopes)
+            selectivity.measured[selection] = yield from self.statistics.measure(selection)
 
         for nested in _left_out(done, sizes):
             yield from self._add_subquery(estimate, sizes, nested, _rows_at(done, _SUBQUERY_TRACES))
         return estimate
 
+    def _inputs(self, selections: Selections, given: Mapping[str, Magnitude]) -> Steps[Inputs]:
+        reads, sampled = inputs.stored_inputs(selections), {}
+        for population, key in list(dict.fromkeys(reads.values()))[:_MOST_SAMPLED]:
+            self.looked_up.update(self.policy.scopes)
+            sampled[population, key] = yield from self.statistics.stored(population, key)
+        matches = (each for each in selections.nodes if isinstance(each, n.Predicate) and each.operator == "=~")
+        patterns = {id(each): selections.regex(each.right, self.looked_up) for each in matches}
+        return Inputs(given, {node: sampled[read] for node, read in reads.items() if read in sampled}, patterns)
+
+    def _unlimited(self, statement: n.Statement, plan: Plan, sizes: Sizes) -> Steps[Plan]:
+        """A plan whose estimates no LIMIT has lowered. A label's size tells by how much, and saves planning again."""
+        found = (scan := scan_below_limit(plan)) and details.scanned(scan.details)
+        if scan and found and (total := (yield from self.statistics.count(Population(True, found[1])))):
+            return unscaled(plan, max(total / scan.estimated_rows, 1))
+        changed = without_early_stops(statement, plan, self.marker, sizes.constant)
+        return operators.completed((yield from self._plan(changed)))
+
     def _fits(self, estimate: Estimate) -> bool:
         size = sum(each.bytes for each in estimate.columns.values())
         return estimate.work <= self.policy.max_estimated_rows and size <= self.policy.max_bytes
-
-    def _measure(
-        self, statement: n.Statement, anchor: Anchor, hops: list[tuple[Types, Direction]]
-    ) -> Steps[AnchorDegrees | None]:
-        sought = inputs.sought_values(statement, anchor)
-        self.looked_up.update(each.name for found in sought.values() for each in found if isinstance(each, n.Parameter))
-        values = {operator: inputs.evaluated(found, self.parameters) for operator, found in sought.items()}
-        if not (values and all(values.values())):
-            return None
-        bounds = bounds_of(anchor, self.policy, self.parameters)
-        self.looked_up.update(bounds.parameters)
-        most = min(self.policy.max_estimated_rows + 1, 10**7)
-        try:
-            return (yield from measure_anchor(anchor, values, hops, most, self.policy.timeout, bounds))
-        except (QueryFailed, QueryTimeout) as error:
-            if error.retryable:
-                raise
-            raise UnknownCost(f"its starting nodes could not be looked up ({error.code})") from error
 
     def _add_subquery(self, total: Estimate, sizes: Sizes, nested: Nested, rows: float) -> Steps[None]:
         """Plan a subquery as a statement of its own, with parameters in place of the variables around it."""
@@ -132,9 +149,10 @@ class StatementEstimator:
         outer = {f"{self.marker}_{self._plans_made}_{name}": name for name in sorted(around)}
         items = tuple(n.ProjectionItem(n.Parameter(key), n.Variable(name)) for key, name in outer.items())
         result = n.Return((n.ProjectionItem(_as_subquery(nested.node), n.Variable(self.marker)),))
-        alone = facts.tree.replace(mode=None, query=n.SingleQuery((n.With(items), result) if items else (result,)))
+        clauses = (*([self.use] if self.use else []), *([n.With(items)] if items else []), result)
+        alone = facts.tree.replace(mode=None, query=n.SingleQuery(clauses))
         plan = yield from self._plan(alone)
-        given = {**sizes.parameters, **{key: around[name] for key, name in outer.items()}}
+        given = {**sizes.inputs.parameters, **{key: around[name] for key, name in outer.items()}}
         part = yield from self.estimate(bound(facts.text, alone, facts.version), plan, given)
         times = rows * nested.times
         total.work_items.extend(WorkItem(each.work * times, each.operator, nested.node) for each in part.work_items)

@@ -17,15 +17,20 @@ from cypherguard.syntax import Source
 from cypherguard.syntax import nodes as n
 
 _LABEL_AND_INDEX = "Give the node a label, and match it on an indexed property."
+_LONGER_PATHS = "That leaves longer paths out of the answer. If only the ends matter, return them with DISTINCT."
 _ADVICE = {
     "CartesianProduct": "Join the patterns with a relationship, or narrow each one by an indexed property.",
     "AllNodesScan": _LABEL_AND_INDEX,
     "NodeByLabelScan": "Match on an indexed property, and do not scan the label again for each row.",
-    "VarLengthExpand": "Give the path a small upper bound and a type, such as [:TYPE*1..3], from one indexed node.",
-    "Repeat": "Give the quantifier a small upper bound, such as {1,3}, and start from one indexed node.",
-    "Expand": "Start from fewer nodes, and put WITH ... LIMIT or an aggregation before this hop.",
-    "ShortestPath": "Search between fewer pairs of nodes.",
-    "Unwind": "Unwind a shorter list.",
+    "VarLengthExpand": f"Give the path a type and a small upper bound, such as [:TYPE*1..3]. {_LONGER_PATHS}",
+    "Repeat": f"Give the quantifier a small upper bound, such as {{1,3}}. {_LONGER_PATHS}",
+    "Expand": (
+        "Put WITH DISTINCT, or an aggregation such as count(*), before this hop, to start from each node once. "
+        "Fewer starting nodes or an earlier LIMIT also cost less, but change the answer."
+    ),
+    "ShortestPath": "Search between fewer pairs of nodes. The answer then holds for those pairs only.",
+    "Unwind": "Aggregate before the UNWIND, or unwind a shorter list, which changes the answer.",
+    "ProcedureCall": "Search for rarer words, or give the call a limit, which keeps only the best hits.",
     "ValueHashJoin": "Aggregate each side before joining on a value, or join by a relationship.",
 }
 
@@ -92,6 +97,8 @@ def excessive(report: Report, work_items: Sequence[WorkItem], policy: Policy) ->
     else:
         message = f"{overall} This expression accounts for {rounded(worst.work)}."
         hint = "Use shorter lists, evaluate the expression for fewer rows, or do not nest one loop inside another."
+        if isinstance(worst.node, n.Predicate) and worst.node.operator == "=~":
+            hint = "The regular expression backtracks. Use fewer repetitions that match the same text, or use CONTAINS."
     yield finding(report, code, message, hint, worst.node)
 
 
@@ -103,7 +110,7 @@ def oversized(report: Report, columns: Mapping[str, Magnitude], policy: Policy) 
             f"One row would hold about {rounded(value.bytes)} bytes{items} ({name}), "
             f"but the whole result may have at most {policy.max_bytes:,} bytes."
         )
-        hint = "Limit the rows before you collect them, slice the list, or return its size."
+        hint = "Return the list's size, or a slice of it, which leaves the other items out of the answer."
         yield finding(report, "huge-result", message, hint)
 
 

@@ -2,23 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
-
-from cypherguard.analysis.constants import NOT_CONSTANT, constant
-from cypherguard.database.plan.details import Anchor
+from cypherguard.database.plan.selections import Population, Selections
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import walk
-
-_GIVEN = (n.Parameter, n.IntegerLiteral, n.FloatLiteral, n.StringLiteral, n.BooleanLiteral)
-_MIRRORED = str.maketrans("<>", "><")
-
-
-class _Condition(NamedTuple):
-    owner: str | None
-    key: str
-    operator: str
-    value: n.Expression
 
 
 def counting_parameters(statement: n.Statement) -> frozenset[str]:
@@ -30,46 +16,32 @@ def counting_parameters(statement: n.Statement) -> frozenset[str]:
     return frozenset(node.name for node in every if isinstance(node, n.Parameter))
 
 
-def sought_values(statement: n.Statement, anchor: Anchor) -> dict[str, list[n.Expression]]:
-    """By operator, the literals and parameters that the anchor's property is compared with. The plan hides literals."""
-    every = walk(statement)
-    bindings = {node.variable.name: node.source for node in every if isinstance(node, n.Unwind)}
-    bindings |= {
-        node.alias.name: node.expression for node in every if isinstance(node, n.ProjectionItem) and node.alias
-    }
-    found = [each for node in every for each in _conditions(node) if each.key == anchor.key]
-    own = [each for each in found if each.owner == anchor.variable] or [each for each in found if not each.owner]
-    sought = {}
-    for operator in anchor.operators:
-        values = [each.value for each in own if each.operator == operator]
-        values = [bindings.get(each.name, each) if isinstance(each, n.Variable) else each for each in values]
-        sought[operator] = [
-            item for each in values for item in (each.items if isinstance(each, n.ListLiteral) else (each,))
-        ]
-    # One value that is computed could be any, and the others would then give too low a count.
-    return (
-        sought if all(values and all(isinstance(each, _GIVEN) for each in values) for values in sought.values()) else {}
-    )
+def stored_inputs(selections: Selections) -> dict[int, tuple[Population, str]]:
+    """By the id of its node, each property that may decide how often something loops."""
+    pending = [each for node in selections.nodes for each in _deciding(node)]
+    found, seen = {}, set()
+    while pending:
+        for node in walk(pending.pop(), skip=(n.Pattern, n.Predicate, n.Comparison)):
+            if id(node) not in seen:
+                seen.add(id(node))
+                if isinstance(node, n.Property) and (population := selections.population(node.subject)):
+                    found[id(node)] = population, node.key
+                elif isinstance(node, n.Variable) and (source := selections.source(node)):
+                    pending.append(source)
+    return found
 
 
-def evaluated(expressions: list[n.Expression], parameters: Mapping[str, Any]) -> list[Any]:
-    values = (constant(each, parameters) for each in expressions)
-    flat = (item for value in values for item in (value if isinstance(value, list | tuple) else (value,)))
-    return [value for value in flat if value is not None and value is not NOT_CONSTANT]
-
-
-def _conditions(node: n.Node) -> Iterator[_Condition]:
+def _deciding(node: n.Node) -> tuple[n.Expression, ...]:
     match node:
-        case n.NodePattern(properties=n.MapLiteral(entries=entries)):
-            owner = node.variable.name if node.variable else None
-            yield from (_Condition(owner, each.key, "=", each.value) for each in entries)
-        case n.Predicate("IN" | "STARTS WITH" as word, n.Property(n.Variable(name), key), value):
-            yield _Condition(name, key, word.replace("IN", "="), value)
-        case n.Comparison():
-            for left, operator, right in zip(node.operands, node.operators, node.operands[1:], strict=False):
-                for subject, way, other in ((left, operator, right), (right, operator.translate(_MIRRORED), left)):
-                    if isinstance(subject, n.Property) and isinstance(subject.subject, n.Variable):
-                        yield _Condition(subject.subject.name, subject.key, way, other)
+        case n.Unwind() | n.Foreach() | n.ListComprehension() | n.ListPredicate():
+            return (node.source,)
+        case n.Reduce():
+            return node.source, node.initial
+        case n.Predicate(operator="=~"):
+            return (node.left,)
+        case n.FunctionCall(name=(name,)) if name.lower() == "range":
+            return node.arguments
+    return ()
 
 
 def _makes_a_list_of_given_length(node: n.Node) -> bool:

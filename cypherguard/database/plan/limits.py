@@ -8,6 +8,7 @@ before it: the planner then reports the full rows below it and the limited rows 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from cypherguard.database.plan import details, operators
 from cypherguard.database.plan.operators import kind
@@ -72,6 +73,25 @@ class Streams:
         if not operator.children and (" WHERE " in operator.details or "Seek" in operator.operator):
             return True
         return self.drops(operator) or any(map(self._may_be_empty, operator.children))
+
+
+def scan_below_limit(plan: Plan) -> Plan | None:
+    """The scan of a label that feeds the plan's one LIMIT, if all the operators are in one line."""
+    line = list(plan.walk())
+    names = [kind(each) for each in line]
+    if any(len(each.children) > 1 for each in line) or names[-1] != "NodeByLabelScan" or "Limit" not in names:
+        return None
+    others = {*names[: names.index("Limit")], *names[names.index("Limit") + 1 : -1]}
+    is_plain = others <= {"ProduceResults", "Projection", "CacheProperties", "Filter", "Expand"}
+    # The planner scales no estimate to less than one row, and then the others are out of proportion to it.
+    is_scaled_evenly = all(each.estimated_rows > 1 for each in line[names.index("Limit") + 1 :])
+    return line[-1] if is_plain and is_scaled_evenly and "$" not in line[names.index("Limit")].details else None
+
+
+def unscaled(operator: Plan, factor: float, is_below: bool = False) -> Plan:
+    """The plan with its estimates below the LIMIT multiplied by `factor`."""
+    children = tuple(unscaled(each, factor, is_below or kind(operator) == "Limit") for each in operator.children)
+    return replace(operator, estimated_rows=operator.estimated_rows * (factor if is_below else 1), children=children)
 
 
 def without_early_stops(

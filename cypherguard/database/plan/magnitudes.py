@@ -22,6 +22,7 @@ class Magnitude(NamedTuple):
     length: float | None = None
     item: Magnitude | None = None
     entries: tuple[tuple[str, Magnitude], ...] = ()
+    is_text: bool = False
 
     @property
     def size(self) -> float:
@@ -44,9 +45,9 @@ def number(value: float, exact: bool = True) -> Magnitude:
 def text(value: str) -> Magnitude:
     """A string, which `toInteger` may turn into its number."""
     try:
-        return number(float(value))._replace(bytes=len(value))
+        return number(float(value))._replace(bytes=len(value), is_text=True)
     except ValueError:
-        return Magnitude(bytes=len(value))
+        return Magnitude(bytes=len(value), is_text=True)
 
 
 def list_of(length: float, item: Magnitude) -> Magnitude:
@@ -73,13 +74,14 @@ def largest(options: Iterable[Magnitude]) -> Magnitude:
         length=max(each.size for each in lists) if lists else None,
         item=largest(each.element for each in lists) if lists else None,
         entries=tuple((key, largest(values)) for key, values in entries.items()),
+        is_text=any(each.is_text for each in distinct),
     )
 
 
 def of_parameter(value: object, numbers: bool) -> Magnitude:
     """Without `numbers`, values of one shape have one magnitude, so they share a cached verdict."""
     if isinstance(value, str):
-        return (text(value) if numbers else UNKNOWN)._replace(bytes=max(1 << len(value).bit_length(), 32) // 2)
+        return text(value if numbers else "")._replace(bytes=max(1 << len(value).bit_length(), 32) // 2)
     if isinstance(value, int | float):
         return number(value) if numbers else UNKNOWN
     if isinstance(value, Mapping):
@@ -120,7 +122,9 @@ def combined(left: Magnitude, operator: str, right: Magnitude) -> Magnitude:
     a, b, exact = left.number, right.number, left.exact and right.exact
     match operator:
         case "+" | "||":
-            return number(a + b, exact)._replace(bytes=min(left.bytes + right.bytes, CEILING))
+            if left.is_text or right.is_text or operator == "||":
+                return number(a + b, exact)._replace(bytes=min(left.bytes + right.bytes, CEILING), is_text=True)
+            return number(a + b, exact)
         case "-":
             return number(a - b, exact)
         case "*":

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Hashable, Mapping
-from functools import partial
 from typing import Any, NamedTuple
 
 from cypherguard.analysis.budget import OverBudget
 from cypherguard.database.cache import ExpiringCache
-from cypherguard.database.errors import QueryFailed, QueryTimeout
+from cypherguard.database.errors import QueryFailed
 from cypherguard.database.plan import findings
-from cypherguard.database.plan.degrees import Fanout, Types, count_label, sample_fanouts
-from cypherguard.database.plan.details import Direction
-from cypherguard.database.plan.estimation import StatementEstimator, UnknownCost, explain
+from cypherguard.database.plan.estimation import StatementEstimator, UnknownCost, explain, unreadable
 from cypherguard.database.plan.inputs import counting_parameters
-from cypherguard.database.plan.magnitudes import of_parameter
+from cypherguard.database.plan.magnitudes import Magnitude, of_parameter
+from cypherguard.database.plan.statistics import Statistics, StatisticsCache
 from cypherguard.database.plan.tree import Plan
+from cypherguard.database.sharing import SingleFlight
 from cypherguard.database.steps import Steps
 from cypherguard.diagnostics import Diagnostic
 from cypherguard.gate import Report
@@ -24,12 +22,9 @@ from cypherguard.policy import Policy
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import walk
 
-_log = logging.getLogger("cypherguard")
-
-# Hubs come and go more slowly than plans change, and sampling them costs more than planning.
-_DEGREES_OUTLIVE_PLANS = 10
 # Each branch deepens the plan. At a few hundred the server cannot send it, and sends no error either.
 _MOST_BRANCHES = 128
+_LOWER_IT = "Only the policy can let such a query run, by lowering the severity of unknown-cost."
 
 
 class Verdict(NamedTuple):
@@ -51,20 +46,21 @@ class Planner:
     def __init__(self, lifetime: float) -> None:
         self._dependences: ExpiringCache[_Dependence] = ExpiringCache(lifetime)
         self._verdicts: ExpiringCache[Verdict] = ExpiringCache(lifetime)
-        self._label_sizes: ExpiringCache[int] = ExpiringCache(lifetime)
-        self._fanouts: ExpiringCache[Mapping[Direction, Fanout]] = ExpiringCache(lifetime * _DEGREES_OUTLIVE_PLANS)
+        self._statistics = StatisticsCache(lifetime)
+        self._flights = SingleFlight()
 
     def judge(self, target: Hashable, report: Report, parameters: Mapping[str, Any], policy: Policy) -> Steps[Verdict]:
         try:
-            return (yield from self._judge(target, report, parameters, policy))
-        except UnknownCost as error:
-            cause = str(error)
-        except (RecursionError, OverBudget):
-            cause = "the query or one of its parameters is nested too deeply"
-        message = f"The query's cost cannot be estimated: {cause}."
-        return Verdict((findings.finding(report, "unknown-cost", message, "Write a simpler query."),))
+            return (yield from self._cached(target, report, parameters, policy))
+        except (UnknownCost, RecursionError, OverBudget) as error:
+            return Verdict((_unknown_cost(report, error),))
 
-    def _judge(self, target: Hashable, report: Report, parameters: Mapping[str, Any], policy: Policy) -> Steps[Verdict]:
+    def forget(self) -> None:
+        self._verdicts.clear()
+
+    def _cached(
+        self, target: Hashable, report: Report, parameters: Mapping[str, Any], policy: Policy
+    ) -> Steps[Verdict]:
         assert report.tree
         query = (target, policy, report.query)
         depends = self._dependences.get(query) or _Dependence(counting_parameters(report.tree))
@@ -76,52 +72,77 @@ class Planner:
         def key(looked_up: frozenset[str]) -> Hashable:
             return query, tuple(given.items()), tuple((name, repr(parameters.get(name))) for name in sorted(looked_up))
 
-        if verdict := self._verdicts.get(key(depends.looked_up)):
+        def cached() -> Verdict | None:
+            return self._verdicts.get(key((self._dependences.get(query) or depends).looked_up))
+
+        def judged() -> Steps[Verdict]:
+            verdict, looked_up = yield from self._judged(target, report, parameters, policy, given)
+            if verdict.plan is None:
+                return verdict
+            self._dependences.put(query, depends._replace(looked_up=looked_up))
+            return self._verdicts.put(key(looked_up), verdict)
+
+        if verdict := self._verdicts.get(first := key(depends.looked_up)):
             return verdict
-        if sum(len(node.branches) for node in walk(report.tree) if isinstance(node, n.Union)) > _MOST_BRANCHES:
+        return (yield from self._flights.run(first, cached, judged, policy.timeout))
+
+    def _judged(
+        self,
+        target: Hashable,
+        report: Report,
+        parameters: Mapping[str, Any],
+        policy: Policy,
+        given: Mapping[str, Magnitude],
+    ) -> Steps[tuple[Verdict, frozenset[str]]]:
+        """The verdict, and the parameters whose values it depends on."""
+        facts = report.readings[0]
+        nodes = walk(facts.tree)
+        if sum(len(node.branches) for node in nodes if isinstance(node, n.Union)) > _MOST_BRANCHES:
             raise UnknownCost(f"it has more than {_MOST_BRANCHES} UNION branches")
-        marker = "stop"
-        while marker in report.query or any(marker in name for name in report.parameters):
-            marker += "_"
-        statistics = partial(self._fanouts_of, target, policy.timeout), partial(self._size_of, target, policy.timeout)
-        statement_estimator = StatementEstimator(policy, parameters, marker, *statistics)
-        statement = report.tree.replace(mode=None)
         try:
-            plan = yield from explain(_without_mode(report, statement), parameters, policy.timeout)
-            estimate = yield from statement_estimator.estimate(report.readings[0], plan, given)
+            plan = yield from explain(_without_mode(report, facts.tree.replace(mode=None)), parameters, policy.timeout)
         except QueryFailed as error:
             if not (error.code or "").startswith(("Neo.ClientError.Statement.", "Neo.ClientError.Procedure.")):
                 raise
             cause = str(error).partition("\n")[0].partition(" (line ")[0]  # its place is in the text with EXPLAIN
-            return Verdict((findings.finding(report, "server-rejected", f"The server rejects the query. {cause}"),))
+            rejection = findings.finding(report, "server-rejected", f"The server rejects the query. {cause}")
+            return Verdict((rejection,)), frozenset()
 
-        found = [finding for each in (plan, *estimate.plans) for finding in findings.unpermitted(report, each, policy)]
-        found += (finding for each in (plan, *estimate.plans) for finding in findings.banned(report, each, policy))
-        found += findings.excessive(report, estimate.work_items, policy)
-        found += findings.oversized(report, estimate.columns, policy)
-        depends = self._dependences.put(query, depends._replace(looked_up=frozenset(statement_estimator.looked_up)))
-        return self._verdicts.put(key(depends.looked_up), Verdict(tuple(dict.fromkeys(found)), plan, estimate.work))
-
-    def forget(self) -> None:
-        self._verdicts.clear()
-
-    def _size_of(self, target: Hashable, timeout: float, label: str) -> Steps[int]:
-        key = target, label
-        return self._label_sizes.get(key) or self._label_sizes.put(key, (yield from count_label(label, timeout)))
-
-    def _fanouts_of(self, target: Hashable, timeout: float, types: Types) -> Steps[Mapping[Direction, Fanout]]:
-        if (known := self._fanouts.get((target, types))) is not None:
-            return known
+        uses = list(dict.fromkeys(node for node in nodes if isinstance(node, n.Use)))
+        estimator = self._estimator(target, report, parameters, policy, uses[0] if uses else None)
+        doubt = unreadable(plan, facts.tree) or ("it uses several graphs" if len(uses) > 1 else None)
+        found = [_unknown_cost(report, UnknownCost(doubt), _LOWER_IT)] if doubt else []
+        plans, work = [plan], None
         try:
-            sampled = yield from sample_fanouts(types, timeout)
-        except (QueryFailed, QueryTimeout) as error:
-            if error.retryable:
-                raise
-            _log.warning(
-                "Degrees could not be sampled, so plan estimates assume that there are no hubs: %s", error.code
-            )
-            return self._fanouts.put((target, types), {})
-        return self._fanouts.put((target, types), sampled) if sampled else sampled  # an empty graph may soon fill
+            estimate = yield from estimator.estimate(facts, plan, given)
+        except (UnknownCost, RecursionError, OverBudget) as error:  # a policy may lower that, so all else is checked
+            found.append(_unknown_cost(report, error))
+        else:
+            plans, work = [plan, *estimate.plans], None if doubt else estimate.work
+            found += findings.excessive(report, estimate.work_items, policy)
+            found += findings.oversized(report, estimate.columns, policy)
+        checks = findings.unpermitted, findings.banned
+        found[:0] = (finding for check in checks for each in plans for finding in check(report, each, policy))
+        return Verdict(tuple(dict.fromkeys(found)), plan, work), frozenset(estimator.looked_up)
+
+    def _estimator(
+        self, target: Hashable, report: Report, parameters: Mapping[str, Any], policy: Policy, use: n.Use | None
+    ) -> StatementEstimator:
+        """Its own queries go to the graph that the query uses, in the query's version of Cypher."""
+        assert report.tree
+        marker = "stop"
+        while marker in report.query or any(marker in name for name in report.parameters):
+            marker += "_"
+        prefix = f"CYPHER {report.tree.version} " if report.tree.version else ""
+        names = frozenset(node.name for node in (walk(use) if use else ()) if isinstance(node, n.Parameter))
+        prefix += f"{use.to_cypher()} " if use else ""
+        statistics = Statistics(self._statistics, target, policy, parameters, prefix, names)
+        return StatementEstimator(policy, parameters, marker, statistics, use, set(names))
+
+
+def _unknown_cost(report: Report, error: Exception, hint: str = "Write a simpler query.") -> Diagnostic:
+    cause = str(error) if isinstance(error, UnknownCost) else "the query or one of its parameters is nested too deeply"
+    return findings.finding(report, "unknown-cost", f"The query's cost cannot be estimated: {cause}.", hint)
 
 
 def _without_mode(report: Report, bare: n.Statement) -> str:

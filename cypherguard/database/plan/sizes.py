@@ -16,6 +16,7 @@ from cypherguard.analysis.dataflow import Dataflow
 from cypherguard.analysis.entities import PatternGraph
 from cypherguard.analysis.facts import Facts, last_clauses
 from cypherguard.database.plan import magnitudes as m
+from cypherguard.database.plan import regexes
 from cypherguard.database.plan.magnitudes import ENTITY, UNKNOWN, Magnitude
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import walk
@@ -26,6 +27,10 @@ _CONCEALING = (n.Case, n.InterpolatedString, n.Slice, n.Subscript, n.ListCompreh
 _CONCEALING_FUNCTIONS = frozenset({"coalesce", "head"})
 _SAME_SIZE = frozenset({"coalesce", "min", "max", "avg", "tointeger", "tointegerornull", "tofloat", "tofloatornull"})
 _ROUNDING = frozenset({"abs", "ceil", "ceiling", "floor", "round"})
+_TEXTS = frozenset({"tostring", "tolower", "toupper", "lower", "upper", "trim", "ltrim", "rtrim", "btrim", "normalize"})
+_CHARACTERS_PER_STEP = 20
+_USUAL_TEXT = 40
+_LONG_TEXT = 10_000
 
 
 class Group(NamedTuple):
@@ -51,15 +56,23 @@ class Nested(NamedTuple):
     concealed: bool
 
 
+class Inputs(NamedTuple):
+    """What is known beside the text. `stored` properties and the `regexes` of each `=~` go by the id of their node."""
+
+    parameters: Mapping[str, Magnitude]
+    stored: Mapping[int, Magnitude]
+    regexes: Mapping[int, str]
+
+
 class Sizes(Dataflow[Magnitude, float]):
     """`rows` is how often a place is evaluated for each row. `groups` comes from the plan, by column name."""
 
     unknown = UNKNOWN
     rows = 1.0
 
-    def __init__(self, facts: Facts, parameters: Mapping[str, Magnitude], groups: Mapping[str, Group]) -> None:
+    def __init__(self, facts: Facts, inputs: Inputs, groups: Mapping[str, Group]) -> None:
         super().__init__(facts, Budget(facts.text))
-        self.parameters = parameters
+        self.inputs = inputs
         self.unwinds: list[tuple[str, float]] = []
         self.loops: list[Loop] = []
         self.subqueries: list[Nested] = []
@@ -163,7 +176,7 @@ def unwind(sizes: Sizes, clause: n.Unwind) -> None:
 @handles(n.Parameter, n.IntegerLiteral, n.FloatLiteral, n.StringLiteral)
 def given(sizes: Sizes, node: n.Parameter | n.IntegerLiteral | n.FloatLiteral | n.StringLiteral) -> Magnitude:
     if isinstance(node, n.Parameter):
-        return sizes.parameters.get(node.name, UNKNOWN)
+        return sizes.inputs.parameters.get(node.name, UNKNOWN)
     return m.text(node.value) if isinstance(node, n.StringLiteral) else m.number(node.value)
 
 
@@ -176,7 +189,7 @@ def composed(sizes: Sizes, node: n.Expression) -> Magnitude:
         case n.MapLiteral():
             return m.map_of({entry.key: part for entry, part in zip(node.entries, parts, strict=True)})
         case n.Property():
-            return dict(parts[0].entries).get(node.key, UNKNOWN)
+            return sizes.inputs.stored.get(id(node)) or dict(parts[0].entries).get(node.key, UNKNOWN)
         case n.Subscript():
             return parts[0].item or m.largest(value for _, value in parts[0].entries)
         case n.Slice():
@@ -187,7 +200,14 @@ def composed(sizes: Sizes, node: n.Expression) -> Magnitude:
             value = parts[0]
             for operator, operand in zip(node.operators, parts[1:], strict=True):
                 value = m.combined(value, operator, operand)
+            if value.is_text and value.bytes > _LONG_TEXT:
+                sizes.charge(node, f" {node.operators[0]} ", sizes.rows * value.bytes / _CHARACTERS_PER_STEP)
             return value
+        case n.Predicate(operator="=~") if id(node) in sizes.inputs.regexes:
+            length = parts[0].bytes if parts[0].is_text else _USUAL_TEXT
+            # Reading the text a few times is part of the row's own cost.
+            backtracking = regexes.steps(sizes.inputs.regexes[id(node)], round(length)) - 4 * length
+            sizes.charge(node, " =~ ", sizes.rows * max(backtracking, 0) / _CHARACTERS_PER_STEP)
         case n.Predicate(operator="IN") if sizes.rows > 1 and not isinstance(node.right, n.Parameter | n.ListLiteral):
             sizes.charge(node, " IN ", sizes.rows * parts[1].size / 10)  # comparing is quicker than evaluating
     return UNKNOWN
@@ -236,10 +256,17 @@ def call(sizes: Sizes, node: n.FunctionCall | n.CountStar) -> Magnitude:
             return ENTITY
         case "nodes" | "relationships":
             return m.list_of(UNKNOWN.size, ENTITY)
-        case "split":
-            return m.list_of(max(first.bytes / 2, UNKNOWN.size), UNKNOWN)
+        case "labels":
+            return m.list_of(2, UNKNOWN)
+        case "keys":
+            return m.list_of(len(first.entries) or 6, UNKNOWN)
+        case "split" if len(arguments) == 2:  # into characters, or else into words at the most
+            return m.list_of(max(first.bytes / (6 if arguments[1].bytes else 1), UNKNOWN.size), UNKNOWN)
         case "replace" if len(arguments) == 3:
-            return Magnitude(bytes=min(first.bytes * max(arguments[2].bytes / max(arguments[1].bytes, 1), 1), 1e30))
+            growth = max(arguments[2].bytes / max(arguments[1].bytes, 1), 1)
+            return Magnitude(bytes=min(first.bytes * growth, m.CEILING), is_text=True)
+        case name if name in _TEXTS or (name == "reverse" and first.is_text):
+            return Magnitude(bytes=first.bytes, is_text=True)
         case "isempty" | "valuetype":
             return UNKNOWN
         case name if name in _SAME_SIZE or name in _ROUNDING:
@@ -264,10 +291,12 @@ def reduce(sizes: Sizes, node: n.Reduce) -> Magnitude:
     sizes.is_trying = True
     twice = sizes.repeated(node.step, 0)
     sizes.is_trying = False
+    size = _extrapolated(start.bytes, once.bytes, twice.bytes, turns)
     if twice.length is not None:
         end = m.list_of(_extrapolated(start.length or 0, once.size, twice.size, turns), twice.element)
-    elif isinstance(node.initial, n.StringLiteral):
-        end = Magnitude(bytes=_extrapolated(start.bytes, once.bytes, twice.bytes, turns))
+        end = end._replace(bytes=max(end.bytes, size))  # its items may grow too
+    elif twice.is_text or twice.entries:
+        end = twice._replace(bytes=size)
     else:
         return m.number(_extrapolated(abs(start.number), abs(once.number), abs(twice.number), turns), exact=False)
     sizes.charge(node, f"{node.variable.name} IN ", sizes.rows * end.bytes / 8)

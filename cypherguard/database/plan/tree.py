@@ -31,6 +31,7 @@ class Plan:
     identifiers: tuple[str, ...] = ()
     children: tuple[Plan, ...] = ()
     query_type: str | None = None
+    is_estimated: bool = True  # False if the server gave no `estimated_rows`
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any], query_type: str | None = None) -> Plan:
@@ -48,6 +49,7 @@ class Plan:
                 identifiers=tuple(data.get("identifiers", ())),
                 children=tuple(map(cls.from_dict, data.get("children", ()))),
                 query_type=query_type or data.get("queryType"),
+                is_estimated="EstimatedRows" in arguments,
             )
         except (AttributeError, TypeError) as error:
             raise UsageError(f"not a query plan: {data['operatorType']} is malformed") from error
@@ -103,7 +105,7 @@ class Plan:
         return {
             "operatorType": self.operator,
             "identifiers": list(self.identifiers),
-            "args": {"EstimatedRows": self.estimated_rows, "Details": self.details},
+            "args": ({"EstimatedRows": self.estimated_rows} if self.is_estimated else {}) | {"Details": self.details},
             "children": [child._operator_dict() for child in self.children],
         }
 

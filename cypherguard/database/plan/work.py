@@ -26,9 +26,10 @@ def work_by_operator(
     """`share` of the operator's rows are wanted, in `runs` of the runs that were estimated for it."""
     operator, name = cardinality.operator, kind(cardinality.operator)
     is_limit = name in ("Limit", "PartialTop") or (name == "Top" and f"${marker}" in operator.details)
+    drops = streams.drops(operator) and not cardinality.is_steady
     if is_limit:
         wanted = share * _part(cardinality.rows, cardinality.inputs[0].rows)
-    elif name in operators.EAGER or streams.drops(operator):
+    elif name in operators.EAGER or drops:
         wanted = runs
     elif name == "Skip":
         wanted = runs - (runs - share) * _part(cardinality.rows, cardinality.inputs[0].rows)
@@ -36,7 +37,7 @@ def work_by_operator(
         wanted = share
     reaching = cardinality.inputs[0].rows * wanted if cardinality.inputs else cardinality.rows * share
     # A search between two given nodes walks as far for one row as for all.
-    yield OperatorWork(operator, cardinality.work * (wanted if streams.drops(operator) else share), reaching)
+    yield OperatorWork(operator, cardinality.work * (wanted if drops else share), reaching)
 
     if not operators.runs_right_per_row(operator):
         for source in cardinality.inputs:
@@ -47,7 +48,7 @@ def work_by_operator(
     yield from work_by_operator(left, streams, marker, begun, runs)
     if operators.tests_existence(operator):
         share = begun * _part(left.rows, right.rows)
-    elif name not in ("Apply", "CartesianProduct", "Repeat") or streams.drops(operator):
+    elif name not in ("Apply", "CartesianProduct", "Repeat") or drops:
         share = begun
     yield from work_by_operator(right, streams, marker, share, share if name == "Repeat" else begun)
 

@@ -25,7 +25,7 @@ from cypherguard.database.proxy.channel import Channel, Disconnected
 from cypherguard.database.proxy.connection import Connection, Interrupted, unavailable
 from cypherguard.database.proxy.results import Result
 from cypherguard.database.proxy.upstream import Upstream
-from cypherguard.database.steps import LONGEST_ON_EVENT_LOOP, Reply, Request, Steps, Target, resumed
+from cypherguard.database.steps import LONGEST_ON_EVENT_LOOP, Reply, Request, Steps, Target, Wait, resumed
 
 Answer = Callable[[], Awaitable[Metadata]]
 
@@ -183,6 +183,11 @@ class Queries:
                 return value
             if self.interruptions or self._client.is_closed:
                 raise Interrupted
+            if not isinstance(value, Request):
+                # A client's server connections are reset and closed with it, so it waits for a refresh that it starts.
+                await (value.sleep() if isinstance(value, Wait) else self._advance(_Query(value.steps, False), None))
+                outcome = None
+                continue
             if value.origin != "cypherguard":
                 return value
             try:

@@ -9,12 +9,13 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from threading import Thread
 from typing import Any
 
 import neo4j
 
-from cypherguard.database.steps import LONGEST_ON_EVENT_LOOP, Reply, Request, Steps, T, resumed
-from cypherguard.database.transport.calls import Calls, complete_async, within
+from cypherguard.database.steps import LONGEST_ON_EVENT_LOOP, Background, Reply, Request, Steps, T, Wait, resumed
+from cypherguard.database.transport.calls import Calls, complete, complete_async, within
 from cypherguard.database.transport.failures import CONNECTION_LOST, as_database_errors, was_closed
 from cypherguard.database.transport.reading import fetch_size, read
 from cypherguard.database.transport.transaction import Transaction
@@ -22,6 +23,8 @@ from cypherguard.database.worker_threads import on_event_loop
 
 # There is no reply to an observed query whose result goes to the caller unread.
 Send = Callable[[Request], Calls[Reply | None]]
+
+_tasks: set[asyncio.Task[None]] = set()  # the event loop itself keeps none alive
 
 
 @dataclass(frozen=True)
@@ -47,11 +50,25 @@ class Transport:
                 finished, value = resumed(steps, outcome)
             if finished:
                 return value  # type: ignore[no-any-return]
-            send = run_callers if run_callers and value.origin != "cypherguard" else self.send
             try:
-                outcome = yield from send(value)
+                if isinstance(value, Request):
+                    send = run_callers if run_callers and value.origin != "cypherguard" else self.send
+                    outcome = yield from send(value)
+                else:
+                    yield from self._share(value)
+                    outcome = None
             except BaseException as error:
                 outcome = error
+
+    def _share(self, step: Wait | Background) -> Calls[None]:
+        is_async = isinstance(self.driver, neo4j.AsyncDriver)
+        if isinstance(step, Wait):
+            yield (step.sleep if is_async else step.block)()
+        elif is_async:
+            _tasks.add(task := asyncio.create_task(complete_async(self.answer(step.steps))))
+            task.add_done_callback(_tasks.discard)
+        else:
+            Thread(target=complete, args=(self.answer(step.steps),), name="cypherguard-refresh", daemon=True).start()
 
     def send(self, request: Request) -> Calls[Reply]:
         with as_database_errors(request, self.withhold):
