@@ -18,6 +18,13 @@ _NAME_SETS = ("allow", "procedures", "functions", "forbidden_operators", "hidden
 _NOTHING: FrozenMapping[Any] = FrozenMapping({})
 
 
+class _DefaultRows(int):
+    """A `max_rows` that the user did not set. It follows `max_limit` upwards, also through `dataclasses.replace`."""
+
+
+_USUAL_ROWS = _DefaultRows(100)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     read_only: bool = True
@@ -35,7 +42,7 @@ class Settings:
     forbidden_operators: Collection[str] = frozenset({"CartesianProduct", "AllNodesScan"})
     strict_plan: bool = False
 
-    max_rows: int = 100
+    max_rows: int = _USUAL_ROWS
     max_bytes: int = 1_000_000
     timeout: float = 10
 
@@ -62,7 +69,9 @@ class Settings:
             if not isinstance(getattr(self, name), bool):
                 raise UsageError(f"{name} must be True or False, not {getattr(self, name)!r}")
         for name in ("max_limit", "max_estimated_rows", "max_rows", "max_bytes"):
-            if type(value := getattr(self, name)) is not int or value < 1:
+            if type(value := getattr(self, name)) not in (int, _DefaultRows) or value < 1:
                 raise UsageError(f"{name} must be a positive whole number, not {value!r}")
+        if isinstance(self.max_rows, _DefaultRows):
+            object.__setattr__(self, "max_rows", _DefaultRows(max(self.max_limit, _USUAL_ROWS)))
         if type(self.timeout) not in (int, float) or not 0 < self.timeout < math.inf:
             raise UsageError(f"timeout must be a positive number of seconds, not {self.timeout!r}")

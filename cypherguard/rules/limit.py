@@ -11,7 +11,10 @@ from cypherguard.syntax import quote_name
 
 
 class LimitRule(Rule):
-    """Every branch that returns rows ends in a LIMIT of at most `Policy.max_limit`, unless it provably returns one row.
+    """Every branch returns at most `Policy.max_limit` rows: it ends in such a LIMIT, or the text proves the bound.
+
+    A bound comes from an earlier LIMIT, an aggregation without grouping keys, a list of known length or the `k` of a
+    vector search. It carries through projections, filters, bounded subqueries and grouping by what was bounded.
 
     A LIMIT binds to one branch of a UNION or WHEN. `LIMIT $n` is judged by `parameters`. A query that only aggregates
     needs none, and is faster without: a LIMIT can stop the server from answering a count from its statistics.
@@ -31,7 +34,7 @@ class LimitRule(Rule):
         if type(limit) is n.IntegerLiteral and limit.value <= context.policy.max_limit:
             return  # the usual case needs no counting
         for way_out in exits(context.facts, context.parameters, context.budget):
-            if way_out.rows > 1:
+            if way_out.rows > context.policy.max_limit:
                 _check(way_out, context)
 
 

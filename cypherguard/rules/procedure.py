@@ -27,9 +27,9 @@ class ProcedureRule(Rule):
     """Every procedure is in `Policy.procedures`, and every plug-in function in `Policy.functions`.
 
     A declared mode proves nothing: `apoc.cypher.run` and `apoc.load.json` claim not to write. So a glob such as
-    `apoc.*` admits only the names that cypherguard has classified as harmless. Whatever writes, runs Cypher from a
-    string, reaches files or the network, or is unknown needs its exact name. Under a read-only policy, a known writer
-    is refused even then.
+    `apoc.*` or `gds.*` admits only the names that cypherguard has classified as harmless. Whatever writes, runs Cypher
+    from a string, reaches files or the network, or is unknown needs its exact name. Under a read-only policy, a known
+    writer is refused even then.
 
     `Policy(any_procedure=True)` drops both lists, for queries that people wrote and reviewed.
     """
@@ -73,13 +73,11 @@ def _hint(name: str, kind: str, allowed: Collection[str], context: Context) -> s
     if kind == "function" and is_missing("function", name.split("."), [context.version]):
         return None  # the semantic rule says what to write
     # A built-in function that is not harmless needs its name on the list too, so it is no advice.
-    harmless = [each for each in catalog.function_names(context.version) if catalog.risk_of(each) == "harmless"]
+    harmless = [
+        each for each in catalog.suggested_functions(context.stated_version) if catalog.risk_of(each) == "harmless"
+    ]
     is_misspelt = kind == "function" and not catalog.function(name, context.version)
     if is_misspelt and (near := near_misses(name, harmless, context.budget)):
         return f"Did you mean {near[0]}()?"
     listed = ", ".join(sorted(allowed)[:8]) + ", ..." * (len(allowed) > 8)
-    return (
-        f"Allowed: {listed}."
-        if allowed
-        else f"Use built-in Cypher: no {'plug-in ' * (kind == 'function')}{kind} is allowed."
-    )
+    return f"Allowed: {listed}." if allowed else f"The policy allows no {'plug-in ' * (kind == 'function')}{kind}."

@@ -4,9 +4,10 @@ from cypherguard.analysis.catalog import lifecycle
 from cypherguard.analysis.constants import constant_integer
 from cypherguard.analysis.spelling import near_misses
 from cypherguard.diagnostics.codes import CODES
+from cypherguard.diagnostics.model import MAX_PER_CODE, Diagnostic
 from cypherguard.rules.base import Context, Rule
 from cypherguard.syntax import nodes as n
-from cypherguard.syntax import shown
+from cypherguard.syntax import shown, walk
 from cypherguard.syntax.anchors import called_name_extent
 
 
@@ -18,14 +19,15 @@ class SemanticRule(Rule):
     missing one pass.
 
     A name in one of Neo4j's own namespaces, such as `db.` or `coll.`, must exist in some edition. If a plug-in adds one
-    there, list its exact name in `Policy.procedures` or `Policy.functions`.
+    there, list its exact name in `Policy.procedures` or `Policy.functions`. So too for a function of another engine,
+    which has no namespace.
     """
 
     name = "semantic"
     codes = CODES[name]
 
     def visit_Statement(self, _node: n.Statement, context: Context) -> None:
-        context.found += context.facts.problems
+        context.found += _without_listed_functions(context) if context.policy.functions else context.facts.problems
         if context.parameters is not None:
             for name, node in {node.name: node for node in reversed(context.facts.parameters)}.items():
                 if name not in context.parameters:
@@ -53,6 +55,16 @@ class SemanticRule(Rule):
             _check_name("function", node, context)
 
 
+def _without_listed_functions(context: Context) -> list[Diagnostic]:
+    problems = context.facts.problems
+    unknown = [each for each in problems if each.code == "unknown-function"]
+    if not 0 < len(unknown) < MAX_PER_CODE:  # past that many, one that is not listed could have gone unreported
+        return problems
+    calls = (node for node in walk(context.tree) if isinstance(node, n.FunctionCall) and len(node.name) == 1)
+    listed = {call.start for call in calls if call.name[0] in context.policy.functions}
+    return [each for each in problems if each.code != "unknown-function" or each.span.start not in listed]
+
+
 def _check_name(kind: lifecycle.Kind, node: n.ProcedureCall | n.FunctionCall, context: Context) -> None:
     name, stated, code = ".".join(node.name), context.stated_version, f"unknown-{kind}"
     if not lifecycle.is_missing(kind, node.name, [stated] if stated else [25, 5]) or context.has_enough(code):
@@ -64,6 +76,6 @@ def _check_name(kind: lifecycle.Kind, node: n.ProcedureCall | n.FunctionCall, co
         old = lifecycle.deprecation(kind, name, 5)
         message = f"Cypher {stated} has no {kind} {shown(name, 80)}."
         hint = old.advice if old else "Start the query with CYPHER 25, if the server has that version."
-    elif near := near_misses(name, lifecycle.built_in_names(kind, stated or context.version), context.budget):
+    elif near := near_misses(name, lifecycle.built_in_names(kind, stated), context.budget):
         hint = f"Did you mean {near[0]}()?"
     context.error(called_name_extent(context.text, node), code, message, hint)

@@ -44,15 +44,17 @@ def test_every_name_is_classified_once_and_every_classified_name_exists():
 @pytest.mark.parametrize(
     ("risk", "names"),
     {
-        "harmless": "db.labels apoc.text.join apoc.create.vNode apoc.schema.nodes ToUpper",
+        "harmless": "db.labels apoc.text.join apoc.create.vNode apoc.schema.nodes ToUpper gds.pageRank.stream "
+        "gds.wcc.stats gds.util.asNode gds.similarity.cosine gds.alpha.linkprediction.adamicAdar gds.graph.list",
         "write": "apoc.cypher.doIt apoc.cypher.runSchema apoc.periodic.truncate apoc.custom.declareProcedure "
         "apoc.cypher.runFile gds.pageRank.write gds.graph.writeNodeProperties n10s.rdf.import.fetch",
         "schema": "apoc.schema.assert db.index.fulltext.createNodeIndex",
-        "admin": "db.stats.clear dbms.killConnection dbms.setConfigValue db.checkpoint gds.graph.drop",
+        "admin": "db.stats.clear dbms.killConnection dbms.setConfigValue db.checkpoint gds.graph.drop "
+        "gds.graph.project gds.graph.project.cypher gds.wcc.mutate gds.beta.pipeline.linkPrediction.create",
         "dynamic": "apoc.cypher.run apoc.when apoc.meta.data.of apoc.search.node apoc.cypher.runFirstColumnSingle",
         "external": "apoc.load.json apoc.export.csv.all apoc.spatial.geocode apoc.load.jdbc genai.vector.encode",
         "sensitive": "dbms.listConfig apoc.util.sleep db.stats.retrieve gds.pageRank.write.estimate",
-        "unknown": "apoc.text.brandNew apoc.TEXT.join DB.LABELS gds.pageRank.stream my.plugin",
+        "unknown": "apoc.text.brandNew apoc.TEXT.join DB.LABELS gds.brandNew.stream my.plugin",
     }.items(),
 )
 def test_risks(risk, names):

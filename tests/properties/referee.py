@@ -42,7 +42,7 @@ def complaint(report):
 
 
 def most_rows(query):
-    """The sum of the limits of the branches. A branch that passed without one must have one row."""
+    """The sum of the limits of the branches. One that passed without may have as many as the policy allows."""
     match query:
         case n.Union(branches=branches):
             return sum(map(most_rows, branches))
@@ -52,8 +52,8 @@ def most_rows(query):
             return most_rows(last)
         case n.SingleQuery(clauses=[*_, n.Return(limit=limit)]) if limit:
             count = constant_integer(limit, None)
-            return 1 if count is None else count
-    return 1
+            return Policy().max_limit if count is None else min(count, Policy().max_limit)
+    return Policy().max_limit
 
 
 class Referee:

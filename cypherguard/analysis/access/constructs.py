@@ -93,5 +93,4 @@ def _sees_the_graph(call: n.ProcedureCall | n.FunctionCall) -> bool:
         return True
     if isinstance(call, n.FunctionCall) and (built_in := catalog.function(name, 25) or catalog.function(name, 5)):
         return built_in.risk != "harmless" or name.lower().startswith(("graph.", "db."))
-    # A plug-in function has a namespace, and the semantic rule reports any other unknown one.
-    return (isinstance(call, n.ProcedureCall) or len(call.name) > 1) and catalog.reads_graph(name)
+    return catalog.reads_graph(name)

@@ -10,6 +10,7 @@ from cypherguard.analysis.catalog.entries import (
     procedure,
     procedure_names,
     resolve,
+    suggested_functions,
 )
 from cypherguard.analysis.catalog.purity import reads_graph
 from cypherguard.analysis.catalog.risks import Risk, risk_of
@@ -27,4 +28,5 @@ __all__ = [
     "reads_graph",
     "resolve",
     "risk_of",
+    "suggested_functions",
 ]

@@ -71,6 +71,12 @@ def function_names(version: int) -> tuple[str, ...]:
     return tuple(found.name for found in _part(f"cypher{version}").functions.values())
 
 
+def suggested_functions(stated_version: int | None) -> list[str]:
+    """The names that a hint may offer. Unless Cypher 25 is asked for, the server may have only Cypher 5."""
+    versions = (stated_version,) if stated_version else (5, 25)
+    return [name for name in function_names(versions[0]) if function(name, versions[-1])]
+
+
 def procedure_names(version: int) -> tuple[str, ...]:
     """The names that `procedure` knows."""
     return (*_part(f"cypher{version}").procedures, *_part("apoc").procedures)

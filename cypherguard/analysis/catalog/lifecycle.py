@@ -6,7 +6,12 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Literal, NamedTuple
 
-from cypherguard.analysis.catalog.entries import function, function_names, procedure, procedure_names
+from cypherguard.analysis.catalog.entries import (
+    function,
+    procedure,
+    procedure_names,
+    suggested_functions,
+)
 from cypherguard.analysis.catalog.risks import names_in
 
 Kind = Literal["function", "procedure"]
@@ -136,10 +141,11 @@ def is_missing(kind: Kind, parts: Sequence[str], versions: Sequence[int]) -> boo
     return kind == "function" or not any(procedure(name, each) or name in _unlisted(each) for each in versions)
 
 
-def built_in_names(kind: Kind, version: int) -> list[str]:
-    """Those of every edition, without APOC's."""
+def built_in_names(kind: Kind, stated_version: int | None) -> list[str]:
+    """Those of every edition that a hint may offer, without APOC's."""
     if kind == "function":
-        return list(function_names(version))
+        return suggested_functions(stated_version)
+    version = stated_version or 25
     return [name for name in (*procedure_names(version), *_unlisted(version)) if not name.startswith("apoc.")]
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from itertools import product
 from typing import Literal
 
 Risk = Literal["harmless", "write", "schema", "admin", "dynamic", "external", "sensitive", "unknown"]
@@ -161,6 +162,30 @@ _CATALOG: dict[Risk, str] = {
     """,
 }
 
+# Graph Data Science 2. In the modes `stream` and `stats` an algorithm only reads a graph that is already projected.
+# `estimate` is not one of them, since it can run the Cypher of a projection from a string.
+_GDS_ALGORITHMS = """
+    allShortestPaths allShortestPaths.delta allShortestPaths.dijkstra articleRank articulationPoints bellmanFord
+    betweenness bfs bridges closeness closeness.harmonic conductance dag.longestPath dag.topologicalSort degree dfs
+    eigenvector fastRP graphSage hashgnn hits influenceMaximization.celf k1coloring kcore kmeans knn knn.filtered
+    labelPropagation leiden localClusteringCoefficient louvain maxkcut modularity modularityOptimization node2vec
+    nodeSimilarity nodeSimilarity.filtered pageRank prizeSteinerTree randomWalk scaleProperties scc shortestPath.astar
+    shortestPath.dijkstra shortestPath.yens sllpa spanningTree steinerTree triangleCount wcc
+    pipeline.linkPrediction.predict pipeline.nodeClassification.predict pipeline.nodeRegression.predict
+"""
+_GDS_OTHERS = """
+    isLicensed list triangles version
+    graph. exists list graphProperty.stream nodeProperties.stream nodeProperty.stream relationshipProperties.stream
+        relationshipProperty.stream relationships.stream streamNodeProperties streamNodeProperty
+        streamRelationshipProperties streamRelationshipProperty
+    linkprediction. adamicAdar commonNeighbors preferentialAttachment resourceAllocation sameCommunity totalNeighbors
+    ml. oneHotEncoding
+    model. exists list
+    pipeline. exists list
+    similarity. cosine euclidean euclideanDistance jaccard overlap pearson
+    util. NaN asNode asNodes infinity isFinite isInfinite nodeProperty
+"""
+
 # Globs for names outside the catalog: Enterprise, APOC Extended and 4.x, Graph Data Science, neosemantics, Spatial
 # and GenAI. The first match counts. None is harmless.
 _ELSEWHERE: dict[Risk, str] = {
@@ -170,7 +195,7 @@ _ELSEWHERE: dict[Risk, str] = {
         db. cdc.* listLocks
         dbms. list* scheduler.failedJobs scheduler.groups scheduler.jobs security.list* showCurrentUser
             showTopologyGraphConfig
-        gds. *.estimate debug.*
+        gds. *.estimate debug.* config.*.list license.state *listProgress memory.* *systemMonitor *userLog
     """,
     "write": """
         apoc. algo.community atomic.* create.* custom.* cypher.mapParallel* cypher.parallel* cypher.runFile
@@ -192,7 +217,8 @@ _ELSEWHERE: dict[Risk, str] = {
         db. checkpoint
         dbms. cleanup* cluster.* kill* quarantineDatabase scheduler.profile security.* set* unquarantineDatabase
         gds. *.drop *.mutate *.project *.project.* *.train backup config.*.set model.delete model.load model.publish
-            model.store restore
+            model.store restore graph.filter *graph.generate *graph.sample.* *.toUndirected *pipeline.*.add*
+            *pipeline.*.configure* *pipeline.*.create *pipeline.*.selectFeatures
     """,
     "dynamic": """
         apoc. cypher.* diff.graphs
@@ -219,6 +245,12 @@ def names_in(table: str) -> Iterator[str]:
 
 
 _BY_NAME: dict[str, Risk] = {name: risk for risk, table in _CATALOG.items() for name in names_in(table)}
+# Many began in the tiers alpha and beta, and still answer to those names.
+_BY_NAME |= {
+    f"gds.{tier}{name}": "harmless"
+    for name in (*names_in(_GDS_OTHERS), *map(".".join, product(_GDS_ALGORITHMS.split(), ("stream", "stats"))))
+    for tier in ("", "alpha.", "beta.")
+}
 _BY_LOWER_NAME: dict[str, Risk] = {
     **dict.fromkeys(_HARMLESS_BUILT_IN_FUNCTIONS.lower().split(), "harmless"),
     **dict.fromkeys(_SENSITIVE_BUILT_IN_FUNCTIONS.lower().split(), "sensitive"),

@@ -180,7 +180,9 @@ def _unknown(check: TypeCheck, node: n.FunctionCall) -> None:
         edits = call_edits(check.facts.text, node, f"{modern}(")
         check.removed(node, f"Neo4j no longer has {name}().", f"Write {modern}().", edits)
         return
-    near = near_misses(name, catalog.function_names(check.version), check.budget)
+    near = near_misses(
+        name, catalog.suggested_functions(5 if check.version == 5 else check.facts.tree.version), check.budget
+    )
     hint = _BORROWED.get(name.lower()) or (f"Did you mean {near[0]}()?" if near else None)
     check.report(node, "unknown-function", f"Cypher {check.version} has no function {shown(name)}.", hint)
 

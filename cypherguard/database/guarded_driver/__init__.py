@@ -30,6 +30,7 @@ def guard(
     rules: Iterable[Rule] = (),
     mode: Mode = "enforce",
     known_queries: KnownChoice = None,
+    truncate: bool = False,
     log: LogChoice = None,
     plan_ttl: float = 60,
     schema_ttl: float = 300,
@@ -39,6 +40,8 @@ def guard(
 
     `trusted` holds the exact texts of a library's own queries, which skip the rules, the scope and the caps.
     A policy with a scope needs `tenant`. `mode` and `known_queries` are as for `Neo4jDatabase`.
+    With `truncate`, as in `fetch`, a missing LIMIT is added, one that is too high is lowered, and rows past a cap are
+    left off. The summary of a result that was cut has `metadata["truncated"]`.
     """
     if isinstance(trusted, str) or not all(isinstance(text, str) for text in trusted):
         raise UsageError("trusted must be a collection of query texts")
@@ -47,5 +50,6 @@ def guard(
     pipeline = Pipeline.create(schema, policy, log, plan_ttl, schema_ttl, schema_timeout, trusted, rules)
     pipeline = replace(pipeline.for_tenant(tenant), mode=mode, known_queries=KnownQueries.of(known_queries))
     pipeline.tenancy.require(pipeline.policy)
+    pipeline = replace(pipeline, always_truncates=truncate and mode == "enforce")
     guarded = GuardedAsyncDriver if isinstance(driver, neo4j.AsyncDriver) else GuardedDriver
     return cast(D, guarded(driver, pipeline))

@@ -21,6 +21,8 @@ class BufferedResult(neo4j.Result):
     def __init__(self, reply: Reply) -> None:
         self._reply, self._waiting = reply, deque(reply.records)
         self._spent = False
+        if reply.truncated:
+            reply.summary.metadata["truncated"] = True
 
     def __iter__(self) -> Iterator[neo4j.Record]:
         while self._remaining():
@@ -54,7 +56,8 @@ class BufferedResult(neo4j.Result):
         return next(iter(self._remaining()), None)
 
     def graph(self) -> Graph:
-        assert self._reply.graph is not None  # a guarded driver never truncates
+        if self._reply.graph is None:
+            raise UsageError("This result was cut at the policy's caps, so it has no graph(). Read its records.")
         return self._reply.graph
 
     def value(self, key: int | str = 0, default: object = None) -> list[Any]:

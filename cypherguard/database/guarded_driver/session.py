@@ -105,7 +105,7 @@ class SessionRunner:
 
         text = query.text if isinstance(query, neo4j.Query) else query
         request_id = request_id_in(getattr(source, "metadata", None))
-        steps = self._pipeline.run(self._target, text, parameters, request_id=request_id)
+        steps = self._pipeline.run(self._target, text, parameters, self._pipeline.always_truncates, request_id)
         with self._errors(withhold=False):
             _, reply = yield from self._transport.answer(steps, text, send)
         return reply

@@ -61,6 +61,7 @@ class Pipeline:
     known_queries: KnownQueries | None = None
     # False where long lists of numbers are left out of the rows before anyone reads them.
     counts_long_lists: bool = True
+    always_truncates: bool = False
 
     def __post_init__(self) -> None:
         if not (isinstance(self.schema, GraphSchema) or self.schema in (None, "live")):
