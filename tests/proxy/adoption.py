@@ -122,7 +122,7 @@ def _drivers():
             _output("npm", "install", "--silent", "--prefix", modules.parent, f"neo4j-driver@{major}")
         yield f"JavaScript {major}", ("env", f"NODE_PATH={modules}", "node", CLIENTS / "driver.js")
         jars = fetch_jars(LTS if major == 5 else LATEST) / "lib"  # each server comes with the driver of its time
-        yield f"Java {major}", (find_java(17), "-cp", jars / "*", CLIENTS / "Service.java")
+        yield f"Java {major}", (find_java(17 if major == 5 else 21), "-cp", jars / "*", CLIENTS / "Service.java")
 
 
 def _check_drivers(server, folder):

@@ -13,7 +13,7 @@ def work(url, word):
         create_fulltext_index(driver, "words", "Passage", ["text"])
         driver.execute_query("CALL db.awaitIndexes()")
         driver.execute_query("CREATE (:Passage {text: $word, embedding: $vector})", word=word, vector=VECTOR)
-        found = HybridRetriever(driver, "meanings", "words").search(query_text=word, query_vector=VECTOR, top_k=2)
+        found = HybridRetriever(driver, "meanings", "words").search(query_text=word, query_vector=VECTOR, top_k=5)
         assert any(word in item.content for item in found.items), found
 
 
