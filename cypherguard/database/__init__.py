@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from cypherguard.database.plan.tree import PlanCost as PlanCost
     from cypherguard.database.results import Assessment as Assessment
     from cypherguard.database.results import QueryResult as QueryResult
-    from cypherguard.database.transport.values import to_json_value as to_json_value
+    from cypherguard.database.values import to_json_value as to_json_value
 
 _EXPORTS = {
     "clients.asynchronous": "AsyncNeo4jDatabase",
@@ -40,7 +40,7 @@ _EXPORTS = {
     "plan.tree": "Plan PlanCost",
     "log.writer": "QueryLog",
     "guarded_driver": "guard",
-    "transport.values": "to_json_value",
+    "values": "to_json_value",
 }
 
 if not TYPE_CHECKING:  # a type checker should still see a misspelt name as an error

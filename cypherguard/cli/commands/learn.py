@@ -6,7 +6,7 @@ import argparse
 import sys
 
 from cypherguard.cli.commands.log import warn_of_damage
-from cypherguard.database.known.learning import learn
+from cypherguard.database.log.learning import learn
 from cypherguard.database.log.reader import LogReader
 from cypherguard.errors import UsageError
 from cypherguard.lint.reporters.text import counted

@@ -9,7 +9,7 @@ from typing import Any
 
 from cypherguard.cli.pipelines import add_pipeline_options, pipelines
 from cypherguard.database.log.reader import Entry, LogReader, sample, summary
-from cypherguard.database.log.replay import replay
+from cypherguard.database.pipeline.replay import replay
 from cypherguard.errors import UsageError
 from cypherguard.lint.reporters.text import counted
 from cypherguard.lint.terminal import printable

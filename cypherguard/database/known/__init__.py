@@ -1,1 +1,1 @@
-"""Queries that a person has reviewed: their shapes, matching against them, and learning them from a log."""
+"""Queries that a person has reviewed: their shapes, and matching against them."""

@@ -72,7 +72,7 @@ class QueryLog:
             "gate_error": attempt.gate_error,
         }
         if self._with_values and not secret:
-            from cypherguard.database.transport.values import to_json_value
+            from cypherguard.database.values import to_json_value
 
             try:
                 entry["parameters"] = to_json_value(attempt.parameters)

@@ -14,7 +14,7 @@ from cypherguard.database.proxy.channel import Channel
 from cypherguard.database.proxy.connection import Connection
 from cypherguard.database.steps import Reply, Request
 from cypherguard.database.transport.reading import too_large
-from cypherguard.database.transport.values import to_json_value
+from cypherguard.database.values import to_json_value
 
 # A larger message is decoded in a thread, so that other clients are served meanwhile.
 LARGEST_ON_EVENT_LOOP = 16 * 1024

@@ -17,7 +17,7 @@ from cypherguard.database.errors import (
     QueryTimeout,
 )
 from cypherguard.database.steps import Request
-from cypherguard.database.transport.values import IS_DRIVER_5
+from cypherguard.database.values import IS_DRIVER_5
 from cypherguard.errors import UsageError
 
 _log = logging.getLogger("cypherguard")

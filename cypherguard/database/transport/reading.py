@@ -13,7 +13,7 @@ from cypherguard.database.shortening import shortened
 from cypherguard.database.steps import Cap, Reply, Request
 from cypherguard.database.transport.calls import Calls
 from cypherguard.database.transport.redaction import redact
-from cypherguard.database.transport.values import to_json_value
+from cypherguard.database.values import to_json_value
 
 _MOST_UNCOUNTED = 2_000_000  # numbers, which take about 80 MB
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cypherguard.database.known.shapes import fingerprint
 from cypherguard.database.log.reader import Entry
+from cypherguard.database.pipeline.decisions import Pipeline
 from cypherguard.database.plan.manual import PlanRule
 from cypherguard.database.steps import Target
-
-if TYPE_CHECKING:
-    from cypherguard.database.pipeline.decisions import Pipeline
 
 _LIMIT_CODES = frozenset({"missing-limit", "limit-too-high"})
 _BUDGET_CODES = frozenset({"over-budget", "forbidden-operator"})
