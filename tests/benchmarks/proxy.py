@@ -71,8 +71,8 @@ async def throughput(proxy, uris, clients):
     direct, proxied = (statistics.median(count / taken for count, taken in each) for each in zip(*turns, strict=True))
     cost = (processor_seconds(proxy) - before) / sum(turn[1][0] for turn in turns) * 1000
     print(
-        f"{clients} clients: {direct:,.0f} queries/s direct, {proxied:,.0f} through the proxy ({proxied / direct:.2f}); "
-        f"the proxy takes {cost:.2f} ms of processor time a query"
+        f"{clients} clients: {direct:,.0f} queries/s direct, {proxied:,.0f} through the proxy "
+        f"({proxied / direct:.2f}); the proxy takes {cost:.2f} ms of processor time a query"
     )
 
 

@@ -134,6 +134,12 @@ def sdk(monkeypatch):
     telemetry.cache_clear()
 
 
+def test_a_fault_in_tracing_fails_no_query(people, connect, sdk, monkeypatch, caplog):
+    monkeypatch.setattr(SimpleSpanProcessor, "on_start", lambda *_, **__: 1 / 0)
+    assert connect(people, {"mode": "observe"}).execute(ONE) == [{"name": "person7"}]
+    assert "could not be traced" in caplog.text
+
+
 def test_spans_and_metrics_follow_the_database_conventions(people, connect, sdk):
     tracer, spans, metrics = sdk
     db = connect(people, {"database": "neo4j"})

@@ -1,26 +1,19 @@
-"""What is known of one query on its way through the pipeline, and who is told of it."""
+"""What is known of one query on its way through the pipeline."""
 
 from __future__ import annotations
 
-import logging
-import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from cypherguard.database.changes import NO_CHANGES, Changes
-from cypherguard.database.log.telemetry import telemetry
 
 if TYPE_CHECKING:
-    from cypherguard.database.log.writer import QueryLog
     from cypherguard.database.results import Assessment
     from cypherguard.database.steps import Target
     from cypherguard.policy.scope import Tenant
 
 Mode = Literal["enforce", "observe"]
-
-_log = logging.getLogger("cypherguard")
 
 _LONGEST_REQUEST_ID = 200
 
@@ -59,25 +52,3 @@ def request_id_in(metadata: object) -> str | None:
     """A driver's caller gives the id as `request_id` in the metadata of the transaction."""
     given = metadata.get("request_id") if isinstance(metadata, Mapping) else None
     return str(given)[:_LONGEST_REQUEST_ID] if isinstance(given, str | int) else None
-
-
-@contextmanager
-def recorded(log: QueryLog | None, attempt: Attempt) -> Iterator[Attempt]:
-    """Log and trace `attempt` as it stands when the block ends, however it ends."""
-    started, traces = time.perf_counter(), telemetry()
-    span = traces and traces.start(attempt)
-    try:
-        yield attempt
-    except BaseException as error:
-        attempt.error = error
-        raise
-    finally:
-        attempt.seconds = time.perf_counter() - started
-        try:
-            if log:
-                log.append(attempt)
-            if traces and span:
-                traces.finish(span, attempt)
-        except Exception:  # the query may have run by now, and raising would say that it had not
-            _log.exception("A query could not be logged or traced.")
-        attempt.error = None  # its traceback leads back here

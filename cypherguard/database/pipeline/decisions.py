@@ -12,7 +12,8 @@ from typing import Any, Literal, NoReturn
 from cypherguard.database.changes import Changes
 from cypherguard.database.inspection.live_schemas import LiveSchemas
 from cypherguard.database.known.matching import KnownQueries, KnownQuery
-from cypherguard.database.log.attempt import Attempt, Mode, recorded
+from cypherguard.database.log.attempt import Attempt, Mode
+from cypherguard.database.log.recording import recorded
 from cypherguard.database.log.writer import QueryLog
 from cypherguard.database.pipeline.access import (
     hide_rewrite,
