@@ -20,6 +20,7 @@ _NAME, _VALUE, _PATTERN, _ASSIGNMENT, _ENTRY, _CLAUSE = "@", "$@", "(@)", "@.@ =
 _ANYTHING = (
     *("", _NAME, _PATTERN, " WHERE true ", _CLAUSE, _ASSIGNMENT, _ENTRY, "CALL @.@()", "MATCH (@)", ":@", "1", "{}"),
     *(" = ", " AND ", "@, ", "[@]", "-[@]-", " RETURN ", " SET ", " CALL @.@() YIELD @ ", "CASE", "INDEX", "RANGE"),
+    *("@.@", "@: 1, "),
 )
 _IN_RANGE = re.compile(r"\[[^\[\]]*\*\s*[\d\ufffc]*\s*(?:\.\.)?\s*\Z")
 _MAP_KEY = re.compile(r"[{,]\s*[\w'\ufffc]+\s*:\s*\Z")

@@ -12,7 +12,7 @@ from cypherguard.lint.outline import FINAL, clause_words, code_start, first_word
 from cypherguard.lint.script import Statement
 from cypherguard.lint.settings import Settings
 from cypherguard.lint.snippet import Snippet
-from cypherguard.lint.templates import check_template
+from cypherguard.lint.templates import Check, check_template
 
 Status = Literal["checked", "template", "skipped"]
 # Gives the findings of the plan rule for a statement that is known in full.
@@ -69,15 +69,31 @@ def _checked(snippet: Snippet, statement: Statement, settings: Settings) -> Verd
         return static_report(text, settings, statement.parameters or None).diagnostics
 
     text, holes = statement.text, snippet.holes_in(statement.start, statement.end)
+    verdict = _filled(text, holes, check)
+    if snippet.certainty == "certain" or not (placeholders := _placeholders(text, holes, verdict)):
+        return verdict
+    if "{{" in text and not holes:
+        text = _DOUBLED_BRACE.sub(lambda found: f"{found[1][0]} " if found[1] else found[0], text)
+    return _filled(text, sorted([*holes, *placeholders]), check)
+
+
+def _placeholders(text: str, holes: Sequence[tuple[int, int]], verdict: Verdict) -> list[tuple[int, int]]:
+    """What another file may fill in with `format()` or `replace()`, if the text makes no sense as it stands."""
+    found = [
+        each
+        for each in _PLACEHOLDER.finditer(text)
+        if not any(start < each.end() and each.start() < end for start, end in holes)
+    ]
+    if verdict.status != "skipped" and not _has(verdict.diagnostics, "syntax"):
+        # `RETURN n {PAGE}` parses, as a map projection.
+        undefined = {each.span.start for each in verdict.diagnostics if each.code == "undefined-variable"}
+        found = [each for each in found if each.start() + 1 in undefined and each[0].isupper()]
+    return [each.span() for each in found]
+
+
+def _filled(text: str, holes: Sequence[tuple[int, int]], check: Check) -> Verdict:
     if not holes:
-        whole = Verdict("checked", "Its whole text is known.", text, check(text))
-        if snippet.certainty == "certain" or not _has(whole.diagnostics, "syntax"):
-            return whole
-        # Another file may pass it to `format()`.
-        if not (holes := [found.span() for found in _PLACEHOLDER.finditer(text)]):
-            return whole
-        if "{{" in text:
-            text = _DOUBLED_BRACE.sub(lambda found: f"{found[1][0]} " if found[1] else found[0], text)
+        return Verdict("checked", "Its whole text is known.", text, check(text))
     if sum(end - start for start, end in holes) == len(text) - code_start(text):
         return Verdict("skipped", "Its text is not in this file.", text)
     filled = check_template(text, holes, check)

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.outside import ROOT, unavailable
+from tests.outside import ROOT, needs_languages, unavailable
 
 HOSTS = {
     "q.cypher": "{};\n",
@@ -20,6 +20,7 @@ HOSTS = {
 }
 
 
+@needs_languages
 def test_a_bad_commit_is_stopped_and_a_good_one_passes(tmp_path):
     if not shutil.which("git"):
         unavailable("git is not installed")

@@ -27,6 +27,7 @@ sys.exit(main(["check", "--fix", "--unsafe-fixes"]))
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("send", "number"),
     [(os.killpg, signal.SIGINT), (os.kill, signal.SIGINT), (os.kill, signal.SIGTERM), (os.kill, signal.SIGKILL)],

@@ -66,6 +66,7 @@ def test_sarif_and_the_manual_describe_it(house):
     assert "no-optional" in house.run("rule").out
 
 
+@pytest.mark.slow
 def test_it_runs_on_enough_text_for_worker_processes(house):
     house.write({f"src/{name}.cypher": f"/*{' ' * 120_000}*/{OPTIONAL}" for name in "ab"})
     program = "import multiprocessing as m, cypherguard.cli.main as c; m.set_start_method('spawn'); c.main()"

@@ -10,6 +10,7 @@ from cypherguard.lint.checker import check_file, check_text, fix_text
 from cypherguard.lint.settings import Settings
 from cypherguard.lint.snippet import UnreadableSource
 from cypherguard.policy.config import PRESETS
+from tests.outside import needs_languages
 
 SETTINGS = Settings(GraphSchema(labels=["Movie"]), Policy(require_limit=False))
 Q = "MATCH (n:Wrong) RETURN n"
@@ -58,6 +59,11 @@ def found(name, source, settings=SETTINGS):
         "a = 'UNWIND (range(0, 8)) AS i <Q>'",
         "a = 'WITH [' + '1, ' '1] AS a <Q>'",
         "lines = []\nlines.append('<Q>;')\ntext = 'RETURN 1;' + ''.join(lines)",
+        "import neo4j\ndriver.execute_query('<Q>', text='hello', value='a', query='b')",
+        "read(session, query='<Q>'); db.run(session, query='MATCH (n) RETURN n')",
+        "PAGED = '<Q> {PAGE}'",
+        "PAGED = f'MATCH (n:Wrong) WITH n ORDER BY n.{KEY} {{page}} RETURN n'",
+        "job.query += 'MATCH (n:Wrong)-->(m) WHERE m = earlier RETURN n'",
         "raise SystemExit('never imported')\ntx.run('<Q>')",
     ],
 )
@@ -81,6 +87,7 @@ def test_python_queries_are_found_and_placed(source):
         "tx.run(f'MATCH (n:{escape(label)}) RETURN {return_clause(Kind.ALL)}')",
         "q = 'MATCH (n) '\nif a: q += 'WHERE n.a '\nq += 'RETURN n'\ntx.run(q)",
         "q = 'MATCH (n) '\nif a: q = q + 'RETURN 1'\nelse: q = q + 'RETURN 2'\ntx.run(q)",
+        "jobs['a'] += 'MATCH (n:Movie) WHERE (n)-->(earlier) RETURN n'",
         "a = b\nb = a\ndef f(): tx.run(a)",
         "text = '# language=cypher'\nq = 'MATCH ('",
         "tx.run('<Q>')  # cypherguard: ignore[unknown-label]",
@@ -112,6 +119,11 @@ def test_a_built_query_gets_one_warning(source):
 def test_a_typo_in_the_first_word_is_found_where_the_call_is_the_drivers():
     source = "import neo4j\nwith db.session() as s:\n  s.run('MTCH (n) RETURN n')"
     assert [text for _, text in found("a.py", source)] == ["MTCH"]
+
+
+def test_a_name_in_braces_is_a_fault_where_nothing_can_fill_it_in():
+    assert found("a.py", "tx.run('MATCH (n) RETURN n {PAGE}')") == [("undefined-variable", "PAGE")]
+    assert found("a.py", "query = 'MATCH (n) RETURN n {title}'") == [("undefined-variable", "title")]
 
 
 def test_the_driver_takes_one_statement():
@@ -169,6 +181,8 @@ def statuses(name, source):
         "MATCH (a){left}[r]{right}(b) RETURN r",
         "MATCH (n) WHERE n.a {operator} $b RETURN n",
         "MERGE (n {{{entries}}}) {tail}",
+        "CREATE (n {{a: 1, {entry} b: 2}})",
+        "CREATE FULLTEXT INDEX {name} FOR (n:{label}) ON EACH [{keys}]",
         "CREATE INDEX {name} IF NOT EXISTS FOR (n:{label}) ON (n.{key})",
     ],
 )
@@ -214,6 +228,8 @@ def test_foreign_functions_pass():
         ("a.mjs", "tx.run(['MATCH (n:Wrong)', 'RETURN n'].join('\\n'))"),
         ("a.js", "const q = cypher`MATCH (n:Wrong) WHERE 1 = ${x} RETURN n`"),
         ("a.js", "const q = /* cypher */ `RETURN 1; <Q>`"),
+        ("a.js", "import neo4j from 'neo4j-driver'; session.run({text: '<Q>', parameters: {}})"),
+        ("a.js", "job.query += 'MATCH (n:Wrong)-->(m) WHERE m = earlier RETURN n'"),
         ("a.jsx", "const A = () => <Graph query={'<Q>'} />"),
         ("a.ts", "class A { private q: string = <string>'<Q>'; f() { return this.s.run<Row>(this.q) } }"),
         ("a.ts", "const f = (k: number) => tx.run(`<Q> LIMIT ${k}` as string)"),
@@ -226,13 +242,23 @@ def test_foreign_functions_pass():
         ("A.java", 'class A { void f(int k) { tx.run("MATCH (n:%s) RETURN n LIMIT %d".formatted("Wrong", k)); } }'),
         ("A.java", 'class A { String q = String.format("MATCH (n:%2$s) RETURN %1$s", "n", "Wrong"); }'),
         ("A.java", 'class A { void f() { var b = new StringBuilder("MATCH "); b.append("(n:Wrong)").append(" RETURN n"); tx.run(b.toString()); } }'),  # noqa: E501
+    ],
+)  # fmt: skip
+@needs_languages
+def test_other_languages(name, source):
+    assert found(name, source) == [("unknown-label", "Wrong")]
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
         ("a.adoc", "= T\n\n[source,cypher]\n.Title\n----\n<Q> <1>\n----\n\n----\nMATCH (\n----"),
         ("a.adoc", ":source-language: cypher\r\n\r\n[source]\r\n<Q>\r\n\r\nText"),
         ("a.mdx", "<Tab>\n    ```cypher\n    <Q>\n    ```\n</Tab>"),
         ("a.md", "```cypher\n(a)-[:B]->(c)\n\nMATCH (n) RETURN n\n\n<Q>\n```"),
         ("a.txt", "<Q>"),
     ],
-)  # fmt: skip
+)
 def test_other_kinds_of_file(name, source):
     assert found(name, source) == [("unknown-label", "Wrong")]
 
@@ -245,6 +271,7 @@ def test_other_kinds_of_file(name, source):
         ("A.java", 'class A { void f(String label) { tx.run("MATCH (n:" + label + ") RETURN n"); } }'),
     ],
 )
+@needs_languages
 def test_an_outside_value_is_reported_in_every_language(name, source):
     assert [code for code, _ in found(name, source)] == ["built-query"]
 
@@ -257,6 +284,7 @@ def test_an_outside_value_is_reported_in_every_language(name, source):
         ("a.js", "// cypherguard: ignore[schema]\ntx.run('<Q>')"),
     ],
 )
+@needs_languages
 def test_other_strings_are_left_alone(name, source):
     assert found(name, source) == []
 

@@ -90,7 +90,8 @@ class _JavaScript(TreeProgram):
             self.field(each, "key"): each.child_by_field_name("value") for each in members if each.type == "pair"
         }
         is_driver = self._has_driver and bool(receiver and p.DRIVER_NAME.fullmatch(receiver[-1]))
-        self._calls.append(p.Call(".".join([*receiver, called]), arguments, keywords, {}, is_driver))
+        positional = [] if keywords.keys() & p.QUERY_ARGUMENTS else arguments
+        self._calls.append(p.Call(".".join([*receiver, called]), positional, keywords, {}, is_driver))
         function = node.child_by_field_name("function")
         inner_name = name if called in _TRANSPARENT_CALLS | _CYPHER_TAGS else called
         return [(child, place, name if child == function else inner_name) for child in node.named_children]

@@ -79,6 +79,7 @@ HARMLESS_CALL = re.compile(
 )
 # Functions that give a part of a query, such as `return_clause(kind)`. It holds nothing foreign but their arguments.
 BUILDER_CALL = re.compile(r".*(?:query|clause|cypher|fragment)\Z", re.IGNORECASE)
+QUERY_ARGUMENTS = ("query", "query_", "text", "cypher", "value", "countQuery")
 DRIVER_NAME = re.compile(r"_*(?:neo4j_?|graph_?)?(?:driver|session|tx|txc|txn|transaction)", re.IGNORECASE)
 PRINTF = re.compile(r"%(?P<literal>%)|%(?:\((?P<key>\w+)\))?[-#0 +,]*\d*(?:\.\d+)?[a-zA-Z]")
 
@@ -148,8 +149,12 @@ class Program(ABC):
         self.last_uses: dict[tuple[Namespace, str], Node] = {}
         self.keywords: list[tuple[str, Node]] = []  # keyword arguments, object keys and annotation elements
         self.marked: set[Node] = set()
+        self.appended: set[Node] = set()  # what is added to the end of some other text
 
     def bind(self, path: Sequence[str], binding: Binding) -> None:
+        """`path` is empty where the target is no plain name."""
+        if binding.kind == "append":
+            self.appended.add(binding.value)
         scope = binding.place.scope if len(path) == 1 else self.owner(path, binding.place)
         if scope:
             scope.bindings[path[-1]].append(binding)

@@ -128,8 +128,8 @@ class _Python(p.Program):
         if isinstance(target, ast.Tuple | ast.List):
             for each in target.elts:
                 self._bind(each, Binding(binding.place, None))
-        elif target and (path := _path(target)):
-            self.bind(path, binding)
+        elif target:
+            self.bind(_path(target), binding)
 
     def _arguments(self, arguments: ast.arguments, place: Place) -> None:
         self._expressions([arguments.defaults, arguments.kw_defaults], place, "")

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from cypherguard.lint.code.program import Node, Program
+from cypherguard.lint.code.program import QUERY_ARGUMENTS, Call, Node, Program
 from cypherguard.lint.code.texts import HOLE, Hole, Literal, Text, Texts
 from cypherguard.lint.outline import (
     OPENING,
@@ -24,7 +24,6 @@ from cypherguard.syntax import Source
 # Other libraries use these names too. Where the call is not plainly Neo4j's, its string must open like Cypher.
 _DRIVER_CALLS = frozenset({"run", "execute_query", "executeQuery", "executableQuery", "runAsync", "Query"})
 _CALLS = _DRIVER_CALLS | {"query", "execute", "cypher_query", "run_query", "runQuery"}
-_QUERY_ARGUMENTS = ("query", "query_", "text", "cypher", "value", "countQuery")
 _QUERY_NAME = re.compile(r"(?:query|queries|cypher|cql|statements?)_*\d*\Z|\A_*(?:query|cypher)_", re.IGNORECASE)
 _FRAGMENT_NAME = re.compile(
     r"(?:fragment|clause|part|suffix|prefix|snippet|sub_?query|retrieval_?query|filter|tail)(?:e?s)?(?:_?query)?\Z",
@@ -84,7 +83,10 @@ class Search:
             if text.parts not in done and text.root not in inlined:
                 done.add(text.parts)
                 is_part = text.root in hidden and not text.value.rstrip().endswith(";")
-                yield self._snippet(text, "fragment" if is_part else self._certainty(text, name))
+                certainty = "fragment" if is_part else self._certainty(text, name)
+                if text.root in self._program.appended and not text.value.rstrip().endswith(";"):
+                    text = text._replace(parts=(Hole(text.root), *text.parts))  # for the text that it is added to
+                yield self._snippet(text, certainty)
 
     def _passed(self) -> Iterator[tuple[Node, Text, Mapping[str, Any]]]:
         configured = self._settings.calls
@@ -95,13 +97,8 @@ class Search:
             last_name = call.name.rpartition(".")[2]
             if not is_configured and last_name not in _CALLS:
                 continue
-            arguments = [call.keywords[name] for name in _QUERY_ARGUMENTS if name in call.keywords]
-            # A team's own function often takes the session first.
-            arguments = (
-                arguments or [each for each in call.arguments if not self._is_unknown(each) or not is_configured][:1]
-            )
             is_sure = is_configured or (call.is_neo4j and last_name in _DRIVER_CALLS)
-            for argument in arguments or call.arguments[-1:]:
+            for argument in self._query_arguments(call, is_configured):
                 for text in self._texts.of(argument):
                     if last_name == "Query" and text in wrapped:
                         continue  # the call that it is passed to knows its parameters
@@ -111,6 +108,19 @@ class Search:
         for name, value in self._program.keywords:
             if name in self._settings.keywords:
                 yield from ((value, text, {}) for text in self._texts.of(value) if text.value.strip())
+
+    def _query_arguments(self, call: Call, is_configured: bool) -> Sequence[Node]:
+        """Once a query is given by position, a keyword such as `text` is one of its parameters."""
+        first = call.arguments[:1]
+        if first and (call.is_neo4j or not self._is_unknown(first[0])) and not is_configured:
+            return first
+        named = [call.keywords[name] for name in QUERY_ARGUMENTS if name in call.keywords]
+        if not is_configured:
+            return named or first
+        # A team's own function often takes the session first.
+        known = [each for each in call.arguments if not self._is_unknown(each)]
+        queries = [each for each in known if any(_is_cypher(text.value) for text in self._texts.of(each))]
+        return queries[:1] or named or known[:1] or call.arguments[-1:]
 
     def _is_unknown(self, node: Node) -> bool:
         return all(text.is_unknown for text in self._texts.of(node))

@@ -130,9 +130,9 @@ class TreeProgram(p.Program):
     def _visit_assignment_expression(self, node: Node, place: Place, name: str) -> Iterable[Step]:
         target, value = node.child_by_field_name("left"), node.child_by_field_name("right")
         path, operands = self.path(target), self._operands(value)
-        if path and self.field(node, "operator") == "+=":
+        if self.field(node, "operator") == "+=":
             self.bind(path, Binding(place, value, "append"))
-            return _children(node, place, path[-1])
+            return _children(node, place, "".join(path[-1:]))
         if path and len(operands) > 1 and self.path(operands[0]) == path:
             for operand in operands[1:]:
                 self.bind(path, Binding(place, operand, "append"))
