@@ -5,16 +5,12 @@ import json
 
 import neo4j
 import pytest
-from opentelemetry.sdk.metrics import MeterProvider
-from opentelemetry.sdk.metrics.export import InMemoryMetricReader
-from opentelemetry.sdk.trace import TracerProvider
-from opentelemetry.sdk.trace.export import SimpleSpanProcessor
-from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from cypherguard import Policy, QueryRejected, Scope, guard
 from cypherguard.cli.main import main
 from cypherguard.database.log.telemetry import telemetry
 from cypherguard.database.plan.planner import Planner
+from tests.weights import needs
 
 ONE = "MATCH (p:Person {id: 7}) RETURN p.name AS name LIMIT 1"
 EVERYONE = "MATCH (p:Person) RETURN p.id"
@@ -125,6 +121,13 @@ def test_a_replay_shows_what_another_config_would_change(people, connect, log, t
 @pytest.fixture
 def sdk(monkeypatch):
     """The global providers can be set only once in a process, so these stand in for them during one test."""
+    needs("opentelemetry")
+    from opentelemetry.sdk.metrics import MeterProvider
+    from opentelemetry.sdk.metrics.export import InMemoryMetricReader
+    from opentelemetry.sdk.trace import TracerProvider
+    from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+    from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+
     spans, metrics, tracing = InMemorySpanExporter(), InMemoryMetricReader(), TracerProvider()
     tracing.add_span_processor(SimpleSpanProcessor(spans))
     monkeypatch.setattr("opentelemetry.trace.get_tracer", tracing.get_tracer)
@@ -135,7 +138,7 @@ def sdk(monkeypatch):
 
 
 def test_a_fault_in_tracing_fails_no_query(people, connect, sdk, monkeypatch, caplog):
-    monkeypatch.setattr(SimpleSpanProcessor, "on_start", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("opentelemetry.sdk.trace.sampling.ParentBased.should_sample", lambda *_, **__: 1 / 0)
     assert connect(people, {"mode": "observe"}).execute(ONE) == [{"name": "person7"}]
     assert "could not be traced" in caplog.text
 

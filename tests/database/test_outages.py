@@ -15,7 +15,9 @@ import pytest
 from cypherguard import Policy, guard
 from cypherguard.cli.main import main
 from cypherguard.database import AuthenticationFailed, DatabaseUnavailable, OutcomeUnknown, QueryFailed
+from cypherguard.database.bolt.messages import Tag
 from tests.outside import unavailable
+from tests.proxy.running import Client, ProxyProcess, connections, eventually, names, pull, run
 from tests.servers.neo4j import MissingProgram, Server
 
 pytestmark = pytest.mark.server
@@ -44,11 +46,11 @@ def test_a_wrong_password_has_its_own_error_and_is_shown_nowhere(server, connect
 
 
 def test_users_with_the_same_roles_share_one_schema_scan(server, monkeypatch):
-    scans, run = [], neo4j.Session.run
+    scans, original = [], neo4j.Session.run
 
     def watched(session, query, *rest, **options):
         scans.extend([query] if "db.labels" in str(query) else [])
-        return run(session, query, *rest, **options)
+        return original(session, query, *rest, **options)
 
     monkeypatch.setattr(neo4j.Session, "run", watched)
     guarded = guard(server.driver, schema="live")
@@ -87,6 +89,37 @@ def test_a_write_is_not_repeated_when_its_answer_is_lost(server, connect):
         with pytest.raises(OutcomeUnknown):
             db.execute("CREATE (:Once)")
     assert server.run("MATCH (n:Once) RETURN count(n) AS n") == [{"n": 1}]
+
+
+@pytest.mark.parametrize("version", [(4, 4), (5, 8)], ids=str)
+def test_the_server_checks_the_password_of_a_proxy_s_client(server, tmp_path, version):
+    with ProxyProcess(server.uri, tmp_path) as proxy:
+        with Client(proxy.port, version, password="hunter2") as stranger:
+            assert "Neo.ClientError.Security.Unauthorized" in str(stranger.greeting)
+            assert stranger.receive()[0] == "CLOSED"
+        with Client(proxy.port, version, password=server.password) as client:
+            assert names(client.exchange(run(ONE), pull())) == "SUCCESS RECORD SUCCESS"
+    assert "hunter2" not in proxy.output
+
+
+def test_a_crash_behind_the_proxy_commits_nothing_and_leaves_no_connection(server, tmp_path):
+    write = run("UNWIND [1, 2] AS i CREATE (:Lost) RETURN i")
+    with (
+        ProxyProcess(server.uri, tmp_path, "--preset", "application", "--max-connections", 2) as proxy,
+        Client(proxy.port, password=server.password) as explicit,
+        Client(proxy.port, password=server.password) as automatic,
+    ):
+        assert names(explicit.exchange((Tag.BEGIN, {}), write, pull())).endswith("RECORD SUCCESS")
+        assert automatic.exchange(write, pull(1))[-1][1]["has_more"]
+        server.kill()
+        server.start()
+        # Neither goes on in a new connection, where the rest of its transaction would be committed alone.
+        assert names(explicit.exchange(write, pull(), (Tag.COMMIT,))).endswith("CLOSED")
+        assert names(automatic.exchange(pull())) == "CLOSED"
+        with Client(proxy.port, password=server.password) as one, Client(proxy.port, password=server.password) as two:
+            for client in (one, two):  # both places are free again
+                assert client.exchange(run("MATCH (n:Lost) RETURN count(n)"), pull())[1] == ("RECORD", [0])
+        eventually(lambda: connections(server) == 0)
 
 
 def test_a_crash_in_mid_query_and_a_restart(server, connect, monkeypatch, capsys):

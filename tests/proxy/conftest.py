@@ -11,6 +11,8 @@ PEOPLE = GraphSchema(
     patterns=[("Person", "KNOWS", "Person")],
 )
 
+ENDLESS_TEXT = "MATCH (a:Person), (b:Person), (c:Person), (d:Person) WHERE a.id + b.id + c.id < -d.id RETURN a"
+
 # The test server takes any password, so the user's name alone chooses the policy.
 USERS = """
 [proxy.users.neo4j]
@@ -20,12 +22,15 @@ schema = "schema.json"
 preset = "application"
 policy = { max_rows = 5, max_bytes = 10_000 }
 
+[proxy.users.bounded]
+policy = { writes = { create = ["Note"], max_changes = 3 } }
+
 [proxy.users.watched]
 mode = "observe"
 
 [proxy.users.hasty]
-preset = "application"
-policy = { timeout = 0.3, max_estimated_rows = 1_000_000_000_000_000 }
+known_queries = "endless.cypher"  # so that it is not the EXPLAIN that times out
+policy = { timeout = 0.3 }
 
 [proxy.users.limited]
 policy = { hidden_properties = { Person = ["age"], KNOWS = ["since"] } }
@@ -40,6 +45,7 @@ policy = { scope = { property = "age" } }
 def shared_proxy(neo4j_latest, tmp_path_factory):
     folder = tmp_path_factory.mktemp("proxy")
     (folder / "schema.json").write_text(PEOPLE.to_json())
+    (folder / "endless.cypher").write_text(ENDLESS_TEXT)
     with ProxyProcess(neo4j_latest.uri, folder, "--log", "log.jsonl", config=USERS) as running:
         running.logged = lambda: [json.loads(line) for line in (folder / "log.jsonl").read_text().splitlines()]
         yield running

@@ -1,10 +1,13 @@
 """The proxy decides as `guard()` does, seen through the Python driver."""
 
+import importlib
+
 import neo4j
 import pytest
 
 from tests.cases import rows
-from tests.proxy.adoption import REFUSED, corpus_verdicts
+from tests.proxy.adoption import LIBRARIES, REFUSED, corpus_verdicts, roll_out
+from tests.weights import needs
 
 ONE = "MATCH (p:Person {id: 7}) RETURN p.name AS name LIMIT 1"
 
@@ -77,3 +80,12 @@ def test_observe_mode_runs_everything_and_logs_the_refusal(proxy, people):
     assert (written["mode"], written["verdict"], written["rows"], written["error"]) == ("observe", "refused", 300, None)
     assert (broken["verdict"], broken["error_code"]) == ("refused", "Neo.ClientError.Statement.SyntaxError")
     assert len(people.run("MATCH (n:Note) RETURN n")) == 300
+
+
+@pytest.mark.parametrize("library", ["vector_store", "hybrid_retriever"])
+def test_a_library_is_observed_learned_and_enforced(neo4j_5, tmp_path, library):
+    """`python -m tests.proxy.adoption` does the same for LlamaIndex, which is no extra of ours."""
+    needs("langchain_neo4j", "neo4j_graphrag")
+    application = importlib.import_module(f"tests.proxy.clients.{library}")
+    script = roll_out(lambda name, *given: getattr(application, name)(*given), LIBRARIES[library][1], neo4j_5, tmp_path)
+    assert "// Not admitted" in script

@@ -9,7 +9,6 @@ import threading
 
 import neo4j
 import pytest
-import trustme
 
 from cypherguard.cli.main import main
 from cypherguard.database.bolt import versions
@@ -18,6 +17,7 @@ from cypherguard.database.bolt.messages import Tag, message
 from cypherguard.database.bolt.packstream import unpack
 from tests.proxy.running import Client, ProxyProcess, connections, eventually, names, pull, run, transactions
 from tests.servers.neo4j import free_port
+from tests.weights import needs
 
 ONE, NOTE, BEGIN, COMMIT = run("RETURN 1 LIMIT 1"), run("CREATE (:Note)"), (Tag.BEGIN, {}), (Tag.COMMIT,)
 WRITING = "--preset", "application"
@@ -87,8 +87,18 @@ def test_a_proxy_that_is_killed_commits_nothing_and_leaves_no_connection(people,
     assert take_notes(people) == 0
 
 
+def test_a_live_schema_is_read_with_the_client_s_login(people, tmp_path):
+    with ProxyProcess(people.uri, tmp_path, "--live-schema") as proxy, proxy.driver() as driver:
+        assert driver.execute_query("MATCH (p:Person {id: 7}) RETURN p.name LIMIT 1").records[0][0] == "person7"
+        with pytest.raises(neo4j.exceptions.ClientError, match="Did you mean `Person`"):
+            driver.execute_query("MATCH (p:Persn) RETURN p LIMIT 1")
+
+
 def test_tls_on_both_sides(people, tmp_path):
     """The inner proxy stands for a server with TLS."""
+    needs("trustme")
+    import trustme
+
     authority = trustme.CA()
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(tmp_path / "cert.pem")
@@ -143,6 +153,7 @@ class _Conversation(socketserver.BaseRequestHandler):
         return [(Tag.SUCCESS, {"server": "Neo4j/5.26.0"} if request.tag == Tag.HELLO else {"fields": ["member"]})]
 
 
+@pytest.mark.slow
 def test_the_proxy_follows_a_cluster_and_a_change_of_its_leader(tmp_path):
     def served_by(routing):
         return driver.execute_query("RETURN 1", routing_=routing).records[0][0]
@@ -157,6 +168,22 @@ def test_the_proxy_follows_a_cluster_and_a_change_of_its_leader(tmp_path):
             assert (served_by("w"), served_by("r")) == ("b", "c")
             roles["WRITE"] = [a.address]
             assert (served_by("w"), served_by("r")) == ("a", "c")
+
+
+@pytest.mark.slow
+def test_an_impersonated_user_gets_the_policy_of_their_own_login(tmp_path):
+    """Community Edition has no impersonation, so the server is scripted, and allows every one."""
+    config = "[proxy.users.neo4j]\nmode = 'observe'\n[proxy.users.ann]"
+    with (
+        Member("a", {}) as server,
+        ProxyProcess(f"bolt://{server.address}", tmp_path, config=config) as proxy,
+        proxy.driver() as driver,
+        driver.session() as session,
+    ):
+        assert session.run("CREATE (:Note)").value() == ["a"]
+        for user, cause in [("ann", "The query was refused"), ("bob", "no policy for the user 'bob'")]:
+            with pytest.raises(neo4j.exceptions.ClientError, match=cause):
+                driver.execute_query("CREATE (:Note)", impersonated_user_=user, routing_="r")
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,20 @@
 """The proxy as a Bolt server, message by message."""
 
+import asyncio
+from unittest.mock import Mock
+
 import pytest
 
+from cypherguard.database.bolt.framing import framed
 from cypherguard.database.bolt.messages import Tag
 from cypherguard.database.bolt.packstream import Structure
+from cypherguard.database.proxy.channel import Channel
+from tests.proxy.conftest import ENDLESS_TEXT
 from tests.proxy.running import Client, connections, eventually, names, pull, run, transactions
 
 BEGIN, COMMIT, ROLLBACK, RESET = (Tag.BEGIN, {}), (Tag.COMMIT,), (Tag.ROLLBACK,), (Tag.RESET,)
 ONE, THREE, NOTE = run("RETURN 1 LIMIT 1"), run("UNWIND [1, 2, 3] AS x RETURN x LIMIT 3"), run("CREATE (:Note)")
-ENDLESS = run("MATCH (a:Person), (b:Person), (c:Person), (d:Person) WHERE a.id + b.id + c.id < -d.id RETURN a")
+ENDLESS = run(ENDLESS_TEXT)
 
 
 def notes(server):
@@ -19,7 +25,7 @@ def code(answer):
     return answer[1].get("neo4j_code") or answer[1]["code"]
 
 
-@pytest.mark.parametrize("version", [(4, 4), (5, 0), (5, 1), (5, 4), (5, 6), (5, 7), (5, 8), (6, 0)], ids=str)
+@pytest.mark.parametrize("version", [(4, 4), (5, 0), (5, 1), (5, 4), (5, 6), (5, 7), (5, 8), (6, 0), (6, 1)], ids=str)
 def test_each_version_reads_is_refused_and_goes_on(proxy, version):
     with Client(proxy.port, version) as client:
         answers = client.exchange(NOTE, pull(), ONE, pull())
@@ -58,6 +64,16 @@ def test_a_write_outside_a_transaction_gives_a_bookmark_that_the_server_checks(p
         assert "qid" not in header and summary["stats"]["nodes-created"] == notes(people) == 1
         assert names(client.exchange(run("RETURN 1", bookmarks=[summary["bookmark"]]), pull())).startswith("SUCCESS")
         assert "Bookmark" in code(client.exchange(run("RETURN 1", bookmarks=["nonsense"]), pull())[0])
+
+
+@pytest.mark.parametrize("ending", [pull(), (Tag.DISCARD, {"n": -1})], ids=["pull", "discard"])
+def test_the_cap_on_changes_covers_the_whole_transaction(proxy, people, ending):
+    with Client(proxy.port, user="bounded") as client:
+        answers = client.exchange(BEGIN, NOTE, ending, NOTE, ending, COMMIT)
+        assert names(answers) == "SUCCESS " * 4 + "FAILURE IGNORED" and code(answers[4]).endswith(".TooManyChanges")
+        answers = client.exchange(RESET, run("CREATE (:Note), (:Note)"), ending)
+        assert code(answers[-1]).endswith(".TooManyChanges") and notes(people) == 0
+        assert names(client.exchange(RESET, NOTE, ending)) == "SUCCESS SUCCESS SUCCESS" and notes(people) == 1
 
 
 @pytest.mark.parametrize("explicit", [False, True])
@@ -103,17 +119,28 @@ def test_metadata_reaches_the_server_and_the_log(proxy, people):
 @pytest.mark.parametrize("asked", [0, -1, 10**9])
 def test_a_client_cannot_lengthen_the_timeout(proxy, asked):
     with Client(proxy.port, user="hasty") as client:
-        assert "TimedOut" in code(client.exchange(run(ENDLESS[1], tx_timeout=asked), pull())[-1])
+        assert "TransactionTimedOut" in str(client.exchange(run(ENDLESS_TEXT, tx_timeout=asked), pull()))
 
 
 def test_reset_stops_a_running_query(proxy, people):
     with Client(proxy.port, user="watched") as client:
         client.send(ENDLESS, pull(), NOTE, pull())
-        eventually(lambda: ENDLESS[1] in str(people.run("SHOW TRANSACTIONS YIELD currentQuery")))
+        eventually(lambda: ENDLESS_TEXT in str(people.run("SHOW TRANSACTIONS YIELD currentQuery")))
         client.send(RESET)
         assert names(client.answers(5)).endswith("IGNORED IGNORED SUCCESS")
         assert names(client.exchange(ONE, pull())) == "SUCCESS RECORD SUCCESS"
     assert (notes(people), transactions(people)) == (0, 0)
+
+
+def test_reading_goes_on_while_a_large_request_is_answered():
+    """Or a RESET would wait for the query that it is to stop. A real socket seldom gives so much at once."""
+    channel, transport = Channel(), Mock(asyncio.Transport)
+    channel.connection_made(transport)
+    channel.start_messages()
+    channel.data_received(framed(bytes(200_000)))
+    assert (transport.pause_reading.call_count, transport.resume_reading.call_count) == (1, 0)
+    asyncio.run(channel.receive())
+    assert transport.resume_reading.call_count == 1
 
 
 @pytest.mark.parametrize("busy", [False, True])
@@ -122,7 +149,7 @@ def test_a_client_that_dies_commits_nothing_and_leaves_no_connection(proxy, peop
         client.exchange(BEGIN, NOTE, pull())
         if busy:
             client.send(ENDLESS, pull(), COMMIT)
-            eventually(lambda: ENDLESS[1] in str(people.run("SHOW TRANSACTIONS YIELD currentQuery")))
+            eventually(lambda: ENDLESS_TEXT in str(people.run("SHOW TRANSACTIONS YIELD currentQuery")))
         assert connections(people) > 0
     eventually(lambda: connections(people) == transactions(people) == 0)
     assert notes(people) == 0

@@ -20,7 +20,7 @@ def recorded(log: QueryLog | None, attempt: Attempt) -> Iterator[Attempt]:
     started, span = time.perf_counter(), None
     try:
         span = (traces := telemetry()) and traces.start(attempt)
-    except Exception:  # the application's own span processors run here
+    except Exception:  # the application's own sampler runs here
         _log.exception("A query could not be traced.")
     try:
         yield attempt

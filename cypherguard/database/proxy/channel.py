@@ -101,6 +101,8 @@ class Channel(asyncio.Protocol):
             await self._more_input()
         if not self._inbox or len(self._inbox[0]) > max_bytes:
             raise ProtocolError(f"The message is larger than {max_bytes:,} bytes.")
+        if len(self._inbox) == 1:  # a RESET or a hang-up must be noticed while a large request is answered
+            self._read_on()
         return self._inbox.popleft()
 
     def send(self, message: bytes) -> None:
@@ -125,10 +127,13 @@ class Channel(asyncio.Protocol):
 
     async def _more_input(self) -> None:
         self.flush()
-        self._read_ahead = 0
-        if not self.is_closed:
-            self.transport.resume_reading()
+        self._read_on()
         await self._next_event()
+
+    def _read_on(self) -> None:
+        if self._read_ahead > _READ_AHEAD and not self.is_closed:
+            self.transport.resume_reading()
+        self._read_ahead = 0
 
     async def _next_event(self) -> None:
         if self.is_closed:

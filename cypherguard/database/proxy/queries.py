@@ -16,7 +16,6 @@ from typing import Any
 from cypherguard.database.bolt.messages import Metadata, Tag
 from cypherguard.database.bolt.packstream import ProtocolError
 from cypherguard.database.bolt.versions import WITH_NOTIFICATION_FILTERS
-from cypherguard.database.errors import DatabaseError
 from cypherguard.database.log.attempt import request_id_in
 from cypherguard.database.pipeline.commit import CommitDecision
 from cypherguard.database.pipeline.decisions import Pipeline
@@ -103,6 +102,8 @@ class Queries:
                 transaction.has_begun, extra = True, {}
         query.result = result = Result(connection, request)
         await result.send_run(extra, is_large)
+        if self.interruptions:  # the RESET came while there was no query on the server to stop
+            raise Interrupted
 
         async def answer() -> Metadata:
             with self._errors(request):
@@ -193,7 +194,9 @@ class Queries:
             try:
                 withhold = transaction.pipeline.has_access_rules
                 outcome = await self.own_query(value, transaction.extra, withhold, query.in_thread)
-            except DatabaseError as error:
+            except Interrupted:
+                raise
+            except Exception as error:  # the pipeline decides what follows: in observe mode the query still runs
                 outcome = error
 
     async def _finish(self, query: _Query, result: Result, metadata: Metadata) -> Metadata:

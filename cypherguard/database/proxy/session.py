@@ -197,11 +197,11 @@ class Session:
         raise ProtocolError(f"{Tag(request.tag).name} is not allowed at this point.")
 
     async def _caller(self, extra: Metadata) -> tuple[Pipeline, Target]:
-        """An impersonated user who has a policy of their own gets it, once the server has allowed the impersonation."""
+        """An impersonated user gets the policy that their own login would, once the server has allowed it."""
         pipeline, other = self._pipeline, extra.get("imp_user") or None
-        if other and other in self._settings.pipelines:
+        if other and self._settings.tells_users_apart:
             await self._upstream.route([], extra)
-            pipeline = self._settings.pipelines[other]
+            pipeline = self._settings.pipeline_for(other)
         return pipeline, Target(extra.get("db") or None, self._login, other, other or self._user)
 
     async def _route(self, context: Metadata, bookmarks: list[str], extra: Metadata) -> Metadata:
