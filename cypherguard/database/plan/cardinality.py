@@ -43,7 +43,7 @@ class Cardinality:
     visits: frozenset[Visit] = frozenset()
     picked: Mapping[str, Picked] = field(default_factory=dict)
     variety: Mapping[str, float] = field(default_factory=dict)  # the most values that a variable can take
-    is_steady: bool = False  # it drops rows, but a sample shows that it lets them through at an even rate
+    is_steady: bool = False  # it drops rows, but a measurement shows that it lets them through at an even rate
     counted: frozenset[Visit] = frozenset()  # the visits whose rows an aggregation has just counted
 
     @property
@@ -82,6 +82,7 @@ class CardinalityEstimator:
         if not inputs and name != "Argument":
             fresh = set(operator.identifiers) - set(outer.operator.identifiers)
             picked = {key: pick for key, pick in picked.items() if key not in fresh}
+            variety = {key: most for key, most in variety.items() if key not in fresh}
         if found := self.selectivity.of_lookup(operator, rows / (source.rows or 1)):
             rows, picked = source.rows * found[1].rows, picked | {found[0]: found[1]}
         elif (hits := self.selectivity.limit_of(operator)) is not None:
@@ -98,14 +99,23 @@ class CardinalityEstimator:
                 rows, work = self._traversal(operator, hop, source, rows)
                 if "Into" not in operator.operator and not name.endswith("ShortestPath"):
                     picked.pop(hop.end, None)  # the name may have meant another node before
+                    variety.pop(hop.end, None)
             if arriving := self.fanouts.get(hop.types, {}).get(OPPOSITE[hop.direction]):
                 variety.setdefault(hop.end, min(rows, arriving.relationships / arriving.typical))
             visits |= {Visit(hop.start, hop.types, hop.direction), Visit(hop.end, hop.types, OPPOSITE[hop.direction])}
+        elif name == "AntiSemiApply":
+            is_steady = outer.rows <= 1 and _excludes_few(*inputs)
         elif name in operators.AGGREGATIONS or name in operators.DISTINCTS:
             visits, counted = frozenset(), visits if name in operators.AGGREGATIONS else frozenset()
+        elif name == "Projection" and (hop := details.hop(operator.details)):  # it reads a node's degree
+            counted |= {Visit(hop.start, hop.types, hop.direction), Visit(hop.end, hop.types, OPPOSITE[hop.direction])}
         elif name == "Top" and " DESC" in operator.details:  # those with the most rows are hubs
             visits |= counted
         if not inputs:
+            variety = dict.fromkeys(operator.identifiers, rows) | variety
+        for renamed in details.aliases(operator.details):
+            variety.pop(renamed, None)
+        if name in operators.AGGREGATIONS and rows <= max(outer.rows, 1):  # one group has one value in each column
             variety = dict.fromkeys(operator.identifiers, rows) | variety
         if work is None:
             work = 0 if operators.passes_rows_on(operator) else rows / (_UNWOUND_PER_ROW if name == "Unwind" else 1)
@@ -129,10 +139,14 @@ class CardinalityEstimator:
             one_each = estimate <= outer.operator.estimated_rows * 1.001
             rows = outer.rows if one_each else min(first.rows, estimate * max(outer.correction, first.correction**0.5))
             # The planner takes the root of the input even where each node is a group of its own.
-            keys = [first.variety[key] for key in details.grouping_variables(operator.details) if key in first.variety]
-            rows = max(rows, min(first.rows, math.prod(keys))) if keys else rows
+            whole = (key.variable for key in details.grouping_keys(operator.details) if key.is_whole)
+            nodes = [first.variety[variable] for variable in whole if variable in first.variety]
+            rows = max(rows, min(first.rows, math.prod(nodes))) if nodes else rows
+            rows = min(rows, _most_groups(operator, first, outer))
             self._note_group(operator, first.rows, rows, outer)
             return rows
+        if name in operators.DISTINCTS:
+            return min(estimate * first.correction, _most_groups(operator, first, outer))
         if name == "RollUpApply":
             self._note_group(operator, last.rows, first.rows, first)
             return first.rows
@@ -245,6 +259,24 @@ def _repetitions(operator: Plan, body: Cardinality) -> float:
         step = step.inputs[0]
     upper = (details.repeat_bounds(operator.details) or (1, None))[1]
     return sum(power(growth, length + 1) for length in range(min(_UNBOUNDED_DEPTH if upper is None else upper, 1000)))
+
+
+def _most_groups(operator: Plan, source: Cardinality, runs: Cardinality) -> float:
+    keys = {key.variable for key in details.grouping_keys(operator.details)}
+    return math.prod(max(source.variety.get(key or "", math.inf), 1) for key in keys) * max(runs.rows, 1)
+
+
+def _excludes_few(rows: Cardinality, test: Cardinality) -> bool:
+    """Whether `NOT (a)-->(b)` rejects only the neighbours of a measured `a`, and those are few of all that `b` is."""
+    hop = details.hop(test.operator.details) if test.operator.operator == "Expand(Into)" else None
+    walked = (details.hop(each.details) for each in rows.operator.walk() if _is_traversal(each))
+    if not hop or any(each and {each.start, each.end} == {hop.start, hop.end} for each in walked):
+        return False
+    for own, other, direction in (hop.start, hop.end, hop.direction), (hop.end, hop.start, OPPOSITE[hop.direction]):
+        pick, way = rows.picked.get(own), (hop.types, direction)
+        if pick and pick.measurement and way in pick.selection.ways:
+            return pick.measurement.paths([way]) < rows.variety.get(other, 0) / 4
+    return False
 
 
 def _is_traversal(operator: Plan) -> bool:

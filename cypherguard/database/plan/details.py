@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from cypherguard.analysis import catalog
 from cypherguard.policy import Scope
 
 Direction = Literal["out", "in", "both"]
@@ -28,10 +29,11 @@ _NEXT_SEEK = re.compile(rf", (?=(?:UNIQUE|\w+ INDEX) {_NAME}:)")
 _SCAN = re.compile(rf"({_NAME})(?::({_NAME})(?:&!?{_NAME})*)?")
 _INDEX_SCAN = re.compile(rf"INDEX ({_NAME}):({_NAME})\(")
 _READ = re.compile(rf"(?<![\w$.`])({_NAME})\.({_NAME})(?![\w(])")
-_NESTING = re.compile(rf"{_QUOTED}|[(\[{{]|[)\]}}]|\bCASE\b|\bEND\b| AND ")
+_NESTING = re.compile(rf"{_QUOTED}|[(\[{{]|[)\]}}]|\bCASE\b|\bEND\b| AND |, ")
 _LABEL_TEST = re.compile(rf"(?:NOT )?{_NAME}(?::{_NAME})+|isRepeat\w+\({_NAME}\)")
 _UNIQUENESS = re.compile(rf"NOT ({_NAME}) (?:=|IN) ({_NAME})")
-_BARE = re.compile(rf"({_NAME})(?: AS {_NAME})?")
+_KEY = re.compile(rf"(?:cache\[)?({_NAME})(\.{_NAME})?\]?(?: AS {_NAME})?")
+_ALIAS = re.compile(rf" AS ({_NAME})")
 _COUNT = re.compile(rf"(\d+)|\$({_NAME})")
 
 
@@ -55,6 +57,13 @@ class Seek(NamedTuple):
     keys: frozenset[str]
     is_exact: bool
     reads: frozenset[str]  # the other variables whose properties give the values
+
+
+class Key(NamedTuple):
+    """A grouping key: a `variable` as a whole or one of its properties, or else None."""
+
+    variable: str | None
+    is_whole: bool = False
 
 
 class Test(NamedTuple):
@@ -137,13 +146,17 @@ def scanned(details: str) -> tuple[str, str] | None:
 
 @lru_cache(maxsize=1024)
 def tests(details: str) -> tuple[Test, ...]:
+    return tuple(Test(text, _reads(text)) for text in _split(details, " AND "))
+
+
+def _split(details: str, separator: str) -> list[str]:
     texts, start, depth = [], 0, 0
     for mark in _NESTING.finditer(details):
         depth += (mark[0] in ("(", "[", "{", "CASE")) - (mark[0] in (")", "]", "}", "END"))
-        if mark[0] == " AND " and not depth:
+        if mark[0] == separator and not depth:
             texts.append(details[start : mark.start()])
             start = mark.end()
-    return tuple(Test(text, _reads(text)) for text in (*texts, details[start:]))
+    return [*texts, details[start:]]
 
 
 def is_anonymous(name: str) -> bool:
@@ -157,9 +170,21 @@ def _reads(text: str) -> dict[str, frozenset[str]]:
     return found
 
 
-def grouping_variables(details: str) -> list[str]:
-    """The variables that an aggregation groups by as they are."""
-    return [_unquoted(found[1]) for item in details.split(", ") if (found := _BARE.fullmatch(item))]
+def grouping_keys(details: str) -> list[Key]:
+    """What an aggregation or a Distinct groups by."""
+    keys = []
+    for item in _split(details, ", "):
+        function = catalog.function(item.partition("(")[0], 25) if "(" in item else None
+        if found := _KEY.fullmatch(item):
+            keys.append(Key(_unquoted(found[1]), is_whole=not found[2]))
+        elif not (function and function.aggregating):
+            keys.append(Key(None))
+    return keys
+
+
+def aliases(details: str) -> list[str]:
+    """The names that an operator gives to values."""
+    return [_unquoted(name) for name in _ALIAS.findall(details)]
 
 
 def without_quoted_names(details: str) -> str:

@@ -29,6 +29,7 @@ _SAME_SIZE = frozenset({"coalesce", "min", "max", "avg", "tointeger", "tointeger
 _ROUNDING = frozenset({"abs", "ceil", "ceiling", "floor", "round"})
 _TEXTS = frozenset({"tostring", "tolower", "toupper", "lower", "upper", "trim", "ltrim", "rtrim", "btrim", "normalize"})
 _CHARACTERS_PER_STEP = 20
+_COPIED_PER_STEP = 500
 _USUAL_TEXT = 40
 _LONG_TEXT = 10_000
 
@@ -299,7 +300,8 @@ def reduce(sizes: Sizes, node: n.Reduce) -> Magnitude:
         end = twice._replace(bytes=size)
     else:
         return m.number(_extrapolated(abs(start.number), abs(once.number), abs(twice.number), turns), exact=False)
-    sizes.charge(node, f"{node.variable.name} IN ", sizes.rows * end.bytes / 8)
+    copied = turns * end.bytes / 2 if end.is_text else 0  # each turn copies the whole text so far
+    sizes.charge(node, f"{node.variable.name} IN ", sizes.rows * (end.bytes / 8 + copied / _COPIED_PER_STEP))
     return end
 
 
