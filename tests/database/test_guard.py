@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+import dataclasses
 import inspect
 import json
 
@@ -60,6 +61,29 @@ def test_every_route_is_capped_and_timed(people, route):
         route(guarded, "UNWIND range(1, 10000000) AS i RETURN i")
     with pytest.raises(neo4j.exceptions.ClientError, match="TransactionTimedOut"):
         route(guarded, RUINOUS)
+
+
+@every_route
+@pytest.mark.parametrize("limit", ["", " LIMIT 200"])
+def test_every_route_can_add_or_lower_a_limit(people, route, limit):
+    query = "MATCH (p:Person) RETURN p.id AS id ORDER BY id" + limit
+    with pytest.raises(QueryRejected):
+        route(guard(people.driver), query)
+    assert route(guard(people.driver, truncate=True), query) == [{"id": id} for id in range(100)]
+
+
+@pytest.mark.parametrize(("matches", "is_cut"), [(100, False), (101, True)])
+def test_a_summary_says_whether_the_result_was_cut(people, matches, is_cut):
+    result = guard(people.driver, truncate=True).execute_query("MATCH (p:Person) WHERE p.id < $n RETURN p", n=matches)
+    assert (len(result.records), result.summary.metadata.get("truncated", False)) == (100, is_cut)
+
+
+def test_the_cap_on_rows_follows_max_limit_unless_it_is_set(people):
+    query = "MATCH (p:Person) RETURN p.id LIMIT 200"
+    for policy in Policy(max_limit=500), dataclasses.replace(Policy(), max_limit=500):
+        assert len(by_session(guard(people.driver, policy=policy), query)) == 200
+    with pytest.raises(ResultTooLarge):
+        by_session(guard(people.driver, policy=Policy(max_limit=500, max_rows=100)), query)
 
 
 @every_route

@@ -11,6 +11,7 @@ import pytest
 
 from cypherguard import Neo4jDatabase, Policy, QueryRejected
 from cypherguard.database.plan.manual import PlanRule
+from cypherguard.database.transport.sending import Transport
 from tests.outside import ROOT
 
 CORPUS = json.loads((ROOT / "corpus" / "plans.json").read_text(encoding="utf-8"))
@@ -18,6 +19,7 @@ TENTHS = {"49999": "4999", "149999": "14999", "150001": "15013", "150000": "1500
 BUDGET = 100_000
 
 PAIRS = "MATCH (a)-[:BOUGHT]->(:Product {%s})<-[:BOUGHT]-(b) RETURN a.age, b.age, count(*) AS n ORDER BY n LIMIT 9"
+ALSO_BOUGHT = "MATCH (a)-[:BOUGHT]->(x:Product)<-[:BOUGHT]-(b) WHERE %s RETURN sum(a.age * b.age)"
 SCAN_AGAIN = "MATCH (b:Product) WHERE b.title CONTAINS a.email"
 
 CHEAP = [
@@ -47,6 +49,16 @@ CHEAP = [
     "MATCH (p:Person)-[:KNOWS*1..4]-(f) WHERE p.name STARTS WITH 'person1234' RETURN count(f)",
     "UNWIND [777, 778] AS i " + PAIRS % "id: i",
     "MATCH (c:City)<-[:LIVES_IN]-(p) WITH c, count(p) AS n MATCH (c)<-[:LIVES_IN]-(q) RETURN sum(n * q.age)",
+    ALSO_BOUGHT % "toLower(x.title) = toLower('Product777')",
+    ALSO_BOUGHT % "x.title =~ '(?i)PRODUCT777'",
+    ALSO_BOUGHT % "any(word IN ['uct777', 'uct778'] WHERE x.title ENDS WITH word)",
+    "CALL db.index.fulltext.queryNodes('titles', 'product777') YIELD node AS x " + ALSO_BOUGHT % "true",
+    "MATCH (p:Person) UNWIND labels(p) + keys(p) AS name RETURN name, count(*)",
+    "MATCH (c:City) UNWIND c.rain AS day RETURN sum(day)",
+    "MATCH (p:Person) WHERE p.email =~ '(?i).*7@example.*' RETURN count(p)",
+    "MATCH (p:Person {id: 1})-[:BOUGHT]->()<-[:BOUGHT]-(o)-[:KNOWS]->()-[:KNOWS]->()-[:KNOWS]->()-[:BOUGHT]->(x) "
+    "WHERE NOT (p)-[:BOUGHT]->(x) RETURN x.title LIMIT 10",
+    "MATCH (:Person)-[:LIVES_IN]->(c) WITH DISTINCT c MATCH (c)<-[:LIVES_IN]-(q) RETURN sum(q.age)",
 ]
 RUINOUS = [
     "MATCH (a:Person), (b:Product), (c:Person) WHERE c.id = -1 - a.age - b.price RETURN a LIMIT 1",
@@ -79,6 +91,15 @@ RUINOUS = [
     "RETURN size(reduce(s = [1], i IN range(1, 40) | s + s)) AS n",
     "RETURN size(reduce(s = 'ab', i IN range(1, 40) | s + s)) AS n",
     "UNWIND range(1, 1000000000) AS i RETURN i SKIP 900000000 LIMIT 1",
+    ALSO_BOUGHT % "toLower(x.title) = toLower('Product0')",
+    ALSO_BOUGHT % "x.title CONTAINS 'pro' AND x.title CONTAINS 'duct' AND x.title CONTAINS 'od'",
+    "CALL db.index.fulltext.queryNodes('titles', 'product*') YIELD node AS x MATCH (c:City) RETURN sum(x.id * c.id)",
+    "MATCH (c:City) UNWIND c.rain AS a UNWIND c.rain AS b RETURN sum(a * b)",
+    "MATCH (p:Person {id: 9000}) UNWIND range(1, p.id) AS a UNWIND range(1, p.id) AS b RETURN sum(a * b)",
+    "MATCH (p:Person {id: 1}) RETURN size(reduce(s = p.email, i IN range(1, 27) | s + s)) LIMIT 1",
+    "MATCH (p:Person) WITH collect(p.email + p.email) AS texts RETURN size(reduce(s = '', t IN texts | s + t + t + t))",
+    "MATCH (p:Person) WHERE p.email =~ '(.*)(.*)(.*)(.*)(.*)!' RETURN count(p)",
+    "MATCH (x:Product) WITH x ORDER BY COUNT { (x)<-[:BOUGHT]-() } DESC LIMIT 1 " + ALSO_BOUGHT % "true",
 ]
 
 
@@ -87,6 +108,9 @@ def graph(neo4j_latest):
     neo4j_latest.reset()
     for statement in CORPUS["setup"]:
         neo4j_latest.run(re.sub(r"\d+", lambda number: TENTHS.get(number[0], number[0]), statement))
+    neo4j_latest.run("MATCH (c:City) SET c.rain = range(1, 365)")
+    neo4j_latest.run("CREATE FULLTEXT INDEX titles FOR (x:Product) ON EACH [x.title]")
+    neo4j_latest.run("CALL db.awaitIndexes()")
     return neo4j_latest
 
 
@@ -163,6 +187,8 @@ def test_a_huge_list_is_refused_before_it_is_built(db, sent, query):
         ("MATCH (a:Person), (b:Person) RETURN a.name SKIP $x LIMIT 1", 10, 10**8),
         ("MATCH (a:Person) WITH a LIMIT $x MATCH (b:City) RETURN count(*)", 10, 10_000),
         (PAIRS % "id: $x", 777, 0),
+        (ALSO_BOUGHT % "toLower(x.title) = $x", "product7", "product0"),
+        ("MATCH (p:Person) WHERE p.email =~ $x RETURN count(p)", "person.*@example.org!!", "(.*)(.*)(.*)(.*)(.*)!!"),
         ("MATCH (p:Person)-[:KNOWS*1..3]-(f) WHERE p.id < $x RETURN count(f)", 5, 9000),
     ],
 )
@@ -197,3 +223,90 @@ def test_a_prefix_changes_nothing_and_runs_nothing(db, sent, prefix):
     with pytest.raises(QueryRejected):
         db.execute(prefix + "MATCH (a:Person), (b:Person) WHERE a.age > b.age + 99 RETURN a LIMIT 1")
     assert sent and all(text.startswith("EXPLAIN ") and "profile" not in text.lower() for text in sent)
+
+
+def test_nothing_is_counted_for_a_query_that_fits_at_its_worst(db, sent):
+    assert db.explain("MATCH (c:City) WHERE toLower(c.name) = 'city7' RETURN c.id ORDER BY c.id LIMIT 3").ok
+    assert [text.split()[0] for text in sent] == ["EXPLAIN"]
+
+
+def test_a_costly_condition_is_not_run_to_be_counted(db, sent):
+    for condition in "size(range(1, x.id * 99999)) = 1", "x.title =~ '(.*)(.*)(.*)(.*)(.*)(.*)(.*)!'":
+        assert not db.explain(ALSO_BOUGHT % condition).ok
+    assert not [text for text in sent if ("99999" in text or "=~" in text) and not text.startswith("EXPLAIN ")]
+
+
+def test_counts_and_samples_go_to_the_graph_that_the_query_uses(graph, connect, sent):
+    db = connect(graph, max_estimated_rows=BUDGET, allow={"use"})
+    assert db.explain("USE neo4j " + ALSO_BOUGHT % "toLower(x.title) = 'product777'").ok
+    own = [text for text in sent if not text.startswith("EXPLAIN ")]
+    assert len(own) >= 3 and all(text.startswith("USE `neo4j` ") for text in own)
+
+
+def test_advice_says_when_it_changes_the_answer(db):
+    [finding] = db.explain(ALSO_BOUGHT % "true").errors
+    assert "an earlier LIMIT also cost less, but change the answer" in finding.hint
+
+
+def reshape(monkeypatch, change):
+    """Stands in for the editions that cannot be run here: `change` edits each operator of the server's own plans."""
+    send = Transport.send
+
+    def edit(operator):
+        change(operator)
+        for child in operator.get("children", ()):
+            edit(child)
+
+    def edited(transport, request):
+        reply = yield from send(transport, request)
+        if reply.summary.plan:
+            edit(reply.summary.plan)
+        return reply
+
+    monkeypatch.setattr(Transport, "send", edited)
+
+
+def without_estimates(operator):
+    del operator["args"]["EstimatedRows"]
+
+
+def with_a_new_operator(operator):
+    operator["operatorType"] = operator["operatorType"].replace("Filter", "SieveOnShards")
+
+
+def with_joint_seeks(operator):
+    if operator["operatorType"].startswith("CartesianProduct"):
+        seeks = operator.pop("children")
+        assert all("IndexSeek" in seek["operatorType"] for seek in seeks)
+        operator["operatorType"] = "MultiNodeIndexSeek@neo4j"
+        operator["args"]["Details"] = ", ".join(seek["args"]["Details"] for seek in seeks)
+
+
+@pytest.mark.parametrize("change", [without_estimates, with_a_new_operator])
+def test_a_plan_that_cannot_be_read_has_an_unknown_cost(graph, connect, monkeypatch, change):
+    reshape(monkeypatch, change)
+    query = "MATCH (c:City) WHERE c.name = 'city7' RETURN c.id AS id LIMIT 1"
+    assessment = connect(graph).assess(query)
+    assert (codes(assessment.report), assessment.work) == (["unknown-cost"], None)
+    lenient = connect(graph, severity={"unknown-cost": "warning"})
+    assert [found.code for found in lenient.explain(query).warnings] == ["unknown-cost"]
+    assert lenient.execute(query) == [{"id": 7}]
+
+
+def test_an_unknown_operator_hides_no_product_below_a_limit(graph, connect, monkeypatch):
+    reshape(monkeypatch, with_a_new_operator)
+    lenient = connect(graph, severity={"unknown-cost": "warning"})
+    query = "MATCH (a:Person), (b:Product) WHERE a.email CONTAINS b.title RETURN a.name LIMIT 1"
+    assert codes(lenient.explain(query)) == ["forbidden-operator"]
+
+
+@pytest.mark.parametrize(("first", "is_cheap"), [(777, True), (0, False)])
+def test_two_seeks_in_one_operator_are_each_checked_for_hubs(graph, connect, monkeypatch, first, is_cheap):
+    reshape(monkeypatch, with_joint_seeks)
+    query = (
+        f"MATCH (x:Product {{id: {first}}}), (y:Product {{id: {first + 1}}}) WITH x, y SKIP 0 "
+        "MATCH (x)<-[:BOUGHT]-(a) OPTIONAL MATCH (y)<-[:BOUGHT]-(b) RETURN sum(a.age * b.age)"
+    )
+    assessment = connect(graph).assess(query)
+    assert "MultiNodeIndexSeek" in assessment.plan.cost.operators
+    assert assessment.report.ok == is_cheap

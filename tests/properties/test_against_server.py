@@ -54,7 +54,7 @@ def test_the_recorded_verdicts_are_the_servers(referee):
 
 
 @pytest.mark.parametrize(
-    ("query", "harm"), [("CREATE ()", "query type w"), ("UNWIND [1, 2] AS x RETURN x", "more rows than 1")]
+    ("query", "harm"), [("CREATE ()", "query type w"), ("UNWIND range(0, 100) AS x RETURN x", "more rows than 100")]
 )
 def test_the_referee_would_catch_a_broken_gate(referee, monkeypatch, query, harm):
     monkeypatch.setitem(refereeing.POLICIES, 25, Policy(read_only=False, require_limit=False))
@@ -66,4 +66,4 @@ def test_the_question_about_syntax_tells_parsing_from_compiling(referee):
 
 
 def test_the_limit_of_a_union_is_the_sum_of_its_branches():
-    assert most_rows(parse("RETURN 1 AS x LIMIT 2 UNION RETURN 2 AS x LIMIT 3 UNION RETURN 3 AS x").query) == 6
+    assert most_rows(parse("RETURN 1 AS x LIMIT 2 UNION RETURN 2 AS x LIMIT 3 UNION RETURN 3 AS x").query) == 105

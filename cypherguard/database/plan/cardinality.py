@@ -139,7 +139,7 @@ class CardinalityEstimator:
             one_each = estimate <= outer.operator.estimated_rows * 1.001
             rows = outer.rows if one_each else min(first.rows, estimate * max(outer.correction, first.correction**0.5))
             # The planner takes the root of the input even where each node is a group of its own.
-            whole = (key.variable for key in details.grouping_keys(operator.details) if key.is_whole)
+            whole = (key.variable or "" for key in details.grouping_keys(operator.details) if key.is_whole)
             nodes = [first.variety[variable] for variable in whole if variable in first.variety]
             rows = max(rows, min(first.rows, math.prod(nodes))) if nodes else rows
             rows = min(rows, _most_groups(operator, first, outer))

@@ -113,7 +113,7 @@ class Statistics:
         tests = " AND ".join([*self._bounds("n", population.is_node, {key}), f"n.{quote_name(key)} IS NOT NULL"])
         text = (
             f"MATCH {_pattern(population, 'n')} WITH n LIMIT {_MOST_SCANNED} WITH n WHERE {tests} "
-            f"WITH n.{quote_name(key)} AS value LIMIT {_MOST_VALUES} "
+            f"WITH n ORDER BY rand() LIMIT {_MOST_VALUES} WITH n.{quote_name(key)} AS value "
             "RETURN avg(CASE WHEN value IS :: LIST<ANY> THEN size(value) END) AS length, "
             "avg(CASE WHEN value IS :: STRING THEN size(value) END) AS characters, "
             "avg(CASE WHEN value IS :: INTEGER | FLOAT THEN toFloat(value) END) AS number"
