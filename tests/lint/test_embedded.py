@@ -236,6 +236,7 @@ def test_foreign_functions_pass():
         ("a.tsx", "enum Q { All = '<Q>' }"),
         ("A.java", 'class A { void f() { session.run("<Q>"); } }'),
         ("A.java", 'interface A { @Query("""\n  MATCH (n:Wrong) \\\n  RETURN n""") List<B> f(); }'),
+        ("A.java", '// why\rinterface A { @Query("""\r  MATCH (n:Wrong) \\\r  RETURN n""") B f(); }'),
         ("A.java", 'interface A { String H = "MATCH (n:Wrong) "; @Query(value = H + "RETURN n") B f(); }'),
         ("A.java", 'interface A { @Query("<Q> :#{orderBy(#page)} SKIP $skip") B f(); }'),
         ("A.java", 'interface A { @Query("MATCH (n:Wrong), (m:#{#staticLabels}) RETURN m, :#{#a.b}") B f(); }'),
@@ -302,7 +303,12 @@ def test_a_notebook_is_one_module_with_places_in_its_json():
 
 @pytest.mark.parametrize(
     ("name", "text", "reason"),
-    [("a.go", "package main", "this kind of file"), ("a.ipynb", "{", "JSON"), ("a.ipynb", "[]", "not a notebook")],
+    [
+        ("a.go", "package main", "this kind of file"),
+        ("a.ipynb", "{", "JSON"),
+        ("a.ipynb", "[]", "not a notebook"),
+        ("a.ipynb", '{"cells": [{"cell_type": "CODE", "source": ""}]}', "not 'CODE'"),
+    ],
 )
 def test_what_cannot_be_read_says_why(name, text, reason):
     with pytest.raises(UnreadableSource, match=reason):

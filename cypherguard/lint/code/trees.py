@@ -17,6 +17,7 @@ from cypherguard.lint.snippet import MissingParser, Piece
 Step = tuple[Node, Place, str]
 
 _NOT_ASCII = re.compile(r"[^\x01-\x7f]")
+_LONE_RETURN = re.compile(r"\r(?!\n)")  # it ends a line, but not in the grammars
 _ESCAPE = re.compile(
     r"\\(?:\r\n|u([dD][89abAB]\w\w)\\u([dD][c-fC-F]\w\w)|u\{(10[\da-fA-F]{4}|[\da-fA-F]{1,5})\}"
     r"|u+([\da-fA-F]{4})|x([\da-fA-F]{2})|.)",
@@ -43,7 +44,10 @@ class TreeProgram(p.Program):
     functions: ClassVar[frozenset[str]]
     classes: ClassVar[frozenset[str]]
     wrappers: ClassVar[dict[str, int]]  # brackets and casts, with the index of the expression inside
-    escapes: ClassVar[dict[str, str]] = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "\n": "", "\r\n": ""}
+    escapes: ClassVar[dict[str, str]] = {
+        **dict(zip("nrtbf", "\n\r\t\b\f", strict=True)),
+        **dict.fromkeys(("\n", "\r", "\r\n"), ""),
+    }
 
     def __init__(self, text: str, module: str, function: str = "language") -> None:
         super().__init__(text)
@@ -51,7 +55,8 @@ class TreeProgram(p.Program):
         self._comments: list[tuple[int, int]] = []
         self._count = 0
         # With one byte for each character, the tree's offsets are those of the text.
-        root = _parser(module, function).parse(_NOT_ASCII.sub("_", text).encode()).root_node
+        source = _LONE_RETURN.sub("\n", _NOT_ASCII.sub("_", text))
+        root = _parser(module, function).parse(source.encode()).root_node
         stack: list[Step] = [(root, Place(Namespace(), 0, (), root), "")]
         while stack:
             node, place, name = stack.pop()

@@ -69,7 +69,11 @@ def _cells(text: str) -> Iterator[tuple[str, Excerpt]]:
         placed = json.loads(_STRING.sub(numbered, text))
         is_cypher = str(notebook.get("metadata", {}).get("kernelspec", {}).get("language")).lower() == "cypher"
         for cell, numbers in zip(notebook["cells"], placed["cells"], strict=True):
-            yield "cypher" if is_cypher and cell["cell_type"] == "code" else cell["cell_type"], source(numbers)
+            if (kind := cell["cell_type"]) not in ("code", "markdown", "raw"):
+                raise UnreadableSource(f"a cell_type is code, markdown or raw, not {kind!r:.40}")
+            yield "cypher" if is_cypher and kind == "code" else kind, source(numbers)
+    except UnreadableSource:
+        raise
     except json.JSONDecodeError as error:
         raise UnreadableSource(f"line {error.lineno}: a notebook is JSON, and this is not: {error.msg}") from None
     except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
