@@ -81,7 +81,7 @@ def _schema(args: Any, db: Neo4jDatabase, max_chars: int) -> str:
 
 def _write(args: Any, db: Neo4jDatabase) -> dict[str, Any]:
     """The counters in the form of mcp-neo4j-cypher, and `rows` if the query returns any."""
-    result = db.fetch(args.query, args.params or {})
+    result = db.without_exceptions().fetch(args.query, args.params or {})
     counters = {"_contains_updates": True, **result.changes.to_dict()} if result.changes else {}
     return counters | ({"rows": result.rows} if result.columns else {})
 

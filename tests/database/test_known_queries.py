@@ -82,6 +82,7 @@ def test_exactly_the_shape_matches(query, parameters, matches):
     assert bool(known.match(query, parameters)) == matches
 
 
+@pytest.mark.slow
 def test_every_query_of_the_corpus_matches_what_is_learned_from_it_unless_that_is_commented_out(tmp_path):
     queries = [query for query in all_queries() if len(trees_of(query)) == 1 and len(query) < 300][::3]
     assert main(["learn", write_log(tmp_path / "log", *queries), "--output", str(tmp_path / "known.cypher")]) == 0

@@ -10,6 +10,9 @@ from cypherguard import Policy, QueryRejected, Scope, guard
 from cypherguard.cli.main import main
 from cypherguard.database.log.telemetry import telemetry
 from cypherguard.database.plan.planner import Planner
+from cypherguard.integrations.cypher_tools import write_tool
+from cypherguard.tools import Toolbox
+from tests.docs import fences
 from tests.weights import needs
 
 ONE = "MATCH (p:Person {id: 7}) RETURN p.name AS name LIMIT 1"
@@ -84,6 +87,13 @@ def test_observe_mode_is_not_combined_with_access_rules(people, connect):
         connect(people, {"mode": "Observe"})
 
 
+@pytest.mark.parametrize("exception", [{"mode": "observe"}, {"known_queries": [PASSING_WRITE]}], ids=str)
+def test_a_model_s_write_tool_is_held_to_the_policy(people, connect, exception):
+    db = connect(people, exception)
+    answer = Toolbox([write_tool(db.policy)]).answer("write_neo4j_cypher", {"query": PASSING_WRITE}, db)
+    assert answer.is_error and "read-only" in answer.text
+
+
 def test_the_log_says_who_asked_and_which_names_were_refused(people, connect, log, capsys):
     db = connect(people, {"log": log, "schema": "live"}, scope=Scope("age")).for_tenant(27).for_request("r-1")
     for query in (
@@ -116,6 +126,21 @@ def test_a_replay_shows_what_another_config_would_change(people, connect, log, t
         "",
         "Verdicts: 3 changed, 2 unchanged, 1 undecided",
     ]
+
+
+def test_the_manual_s_rollout(people, tmp_path, monkeypatch, capsys):
+    page, namespace = "docs/rollout.md", {}
+    monkeypatch.chdir(tmp_path)
+    for name, value in people.environment.items():
+        monkeypatch.setenv(name, value)
+    (_, observe), (_, enforce) = fences(page, "python")
+    exec(observe, namespace)
+    for command in (line for _, lines in fences(page, "sh") for line in lines.splitlines()):
+        assert main(command.split()[1:]) == 0
+    assert capsys.readouterr().out.endswith(fences(page, "text")[0][1])
+    assert (tmp_path / "known.cypher").read_text().endswith(fences(page, "cypher")[0][1])
+    exec(enforce, namespace)
+    assert people.run("MATCH (n:Note) DELETE n RETURN count(n) AS n") == [{"n": 3}]
 
 
 @pytest.fixture

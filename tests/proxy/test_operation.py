@@ -15,6 +15,7 @@ from cypherguard.database.bolt import versions
 from cypherguard.database.bolt.framing import MessageSplitter, framed
 from cypherguard.database.bolt.messages import Tag, message
 from cypherguard.database.bolt.packstream import unpack
+from tests.docs import fences
 from tests.proxy.running import Client, ProxyProcess, connections, eventually, names, pull, run, transactions
 from tests.servers.neo4j import free_port
 from tests.weights import needs
@@ -85,6 +86,16 @@ def test_a_proxy_that_is_killed_commits_nothing_and_leaves_no_connection(people,
         proxy.process.kill()
         eventually(lambda: connections(people) == transactions(people) == 0)
     assert take_notes(people) == 0
+
+
+def test_the_manual_s_config(people, tmp_path):
+    (tmp_path / "known.cypher").write_text("MATCH (p:Person) RETURN p.id")
+    queries = run("MATCH (p:Person) RETURN p.id"), run("MATCH (p:Person) RETURN p.id LIMIT 11")
+    with ProxyProcess(people.uri, tmp_path, config=fences("docs/proxy.md", "toml")[0][1]) as proxy:
+        for user, expected in {"acme": [True, True], "importer": [True, True], "other": [False, False]}.items():
+            with Client(proxy.port, user=user) as client:
+                answers = [client.exchange((Tag.RESET,), query, pull())[-1][0] for query in queries]
+            assert [answer == "SUCCESS" for answer in answers] == expected, user
 
 
 def test_a_live_schema_is_read_with_the_client_s_login(people, tmp_path):
