@@ -116,8 +116,9 @@ def test_a_built_query_gets_one_warning(source):
     assert [code for code, _ in found("a.py", source)] == ["built-query"]
 
 
-def test_a_typo_in_the_first_word_is_found_where_the_call_is_the_drivers():
-    source = "import neo4j\nwith db.session() as s:\n  s.run('MTCH (n) RETURN n')"
+@pytest.mark.parametrize("call", ["with db.session() as s: s.run", "self._neo4j_session.run", "db.session().run"])
+def test_a_typo_in_the_first_word_is_found_where_the_call_is_the_drivers(call):
+    source = f"import neo4j\n{call}('MTCH (n) DELETE n')"
     assert [text for _, text in found("a.py", source)] == ["MTCH"]
 
 

@@ -42,7 +42,9 @@ _STRING_START = re.compile(
     (?: (?=[cdelmopsruw])(?:{OPENING}|(?-i:MATCH|UNWIND|WITH|CREATE|MERGE|CALL)\b) | /\* | //\ )""",
     OPENING_FLAGS,
 )
-_SIGNS = re.compile(r"cypher(?:guard:|\s*[`*\r\n])|=\s*[cC]ypher\b|\.run\(|execute_?[qQ]uery\(|@Query\(")
+_SIGNS = re.compile(r"cypher(?:guard:|\s*[`*\r\n])|=\s*[cC]ypher\b|execute_?[qQ]uery\(|@Query\(")
+# Many things have a method `run`. It is the driver's only if one of these is its receiver, or made its receiver.
+_DRIVER_USE = re.compile(r"(?:driver|session|tx[cn]?|transaction)\s*(?:\(|[?!]?\.\s*run\b)", re.IGNORECASE)
 
 
 def may_open_query(literal: str) -> bool:
@@ -53,7 +55,9 @@ def may_open_query(literal: str) -> bool:
 def may_hold_queries(text: str, settings: Settings) -> bool:
     """A quick look, which spares most files the parse."""
     names = (name.rpartition(".")[2] for name in settings.calls | settings.keywords)
-    return bool(_STRING_START.search(text) or _SIGNS.search(text) or any(name in text for name in names))
+    if _STRING_START.search(text) or _SIGNS.search(text) or any(name in text for name in names):
+        return True
+    return ".run(" in text and bool(_DRIVER_USE.search(text) or _HAS_CLAUSES.search(text))
 
 
 class Search:
