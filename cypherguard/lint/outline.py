@@ -11,9 +11,9 @@ from cypherguard.lint.scanner import tokens
 
 # Openings that SQL and shell commands do not share. `{…}` is how a hole reads.
 OPENING = r"""(?:(?:EXPLAIN|PROFILE|OPTIONAL)\s+)*
-    (?: (?:MATCH|MERGE|CREATE)\s*(?:\w+\s*=\s*\w*\s*)?\( | (?-i:MATCH|MERGE)\s+\{ | LOAD\s+CSV\b
-      | WITH\s+\[\s*[{'"\d] | (?-i:SHOW)\s[^()]{1,60}?\b(?-i:YIELD)\s
-      | UNWIND\s+(?:[$\[{:(]|\w+\(|\S+\s+AS\b) | CYPHER\s+(?:\d|\w+\s*=) | (?-i:RETURN)\s
+    (?: (?:MATCH|MERGE|CREATE)\s*(?:/\*[^*]{0,200}\*/\s*)?(?:\w+\s*=\s*\w*\s*)?\( | (?-i:MATCH|MERGE)\s+\{
+      | LOAD\s+CSV\b | WITH\s+\[\s*[{'"\d] | (?-i:SHOW)\s[^()]{1,60}?\b(?-i:YIELD)\s
+      | UNWIND\s+(?:[$\[{:(]|\w+\(|range\s*\(|\S+\s+AS\b) | CYPHER\s+(?:\d|\w+\s*=) | (?-i:RETURN)\s
       | CALL\s*(?:\{|\([\w\s,*]*\)\s*\{|(?:db|dbms|apoc|gds|genai)\.|\w+\.[\w.]+\s*\(.{0,500}?\bYIELD\b)
       | CREATE\s+(?:\w+\s+)?(?:INDEX|CONSTRAINT)\s[^()]{0,200}\bFOR\s*\(
       | CREATE\s+(?:CONSTRAINT\s[^()]{0,200}?\bON\s*\(|INDEX\s+ON\s*:)

@@ -55,7 +55,7 @@ def judge(snippet: Snippet, statement: Statement, settings: Settings, planner: P
         return Verdict("skipped", "It is a pattern, not a query.", text)
     verdict = _checked(snippet, statement, settings)
     if snippet.certainty != "certain" and verdict.status != "skipped":
-        verdict = _doubted(verdict, snippet.certainty == "named")
+        verdict = _doubted(verdict, snippet.certainty == "named", settings)
     found = [each for each in verdict.diagnostics if _applies(each, text, settings)]
     if snippet.is_for_neo4j_4:
         found = [each._replace(severity="warning") if each.rule in ("syntax", "semantic") else each for each in found]
@@ -103,7 +103,7 @@ def _filled(text: str, holes: Sequence[tuple[int, int]], check: Check) -> Verdic
     return Verdict("template", reason, filled.text, filled.diagnostics)
 
 
-def _doubted(verdict: Verdict, is_named: bool) -> Verdict:
+def _doubted(verdict: Verdict, is_named: bool, settings: Settings) -> Verdict:
     """The verdict on a string that may not be a whole query. Faults that more text would mend make it a fragment."""
     text, found = verdict.text, verdict.diagnostics
     if _has(found, "syntax") or _has(found, "semantic"):
@@ -115,7 +115,7 @@ def _doubted(verdict: Verdict, is_named: bool) -> Verdict:
                 return Verdict("skipped", "It does not parse, and nothing shows that it is run as it stands.", text)
             if not is_named and fault.code != "removed-syntax":
                 found = [fault._replace(severity="warning", fix=None)]
-        elif (_has(found, "clause-order") and _is_unfinished(text, found)) or (
+        elif (_has(found, "clause-order") and _is_unfinished(text, settings)) or (
             _has(found, "undefined-variable") and not _OPENS_A_QUERY.match(text, code_start(text))
         ):
             return Verdict("skipped", _FRAGMENT, text)
@@ -133,8 +133,9 @@ def _is_spelt_out(text: str, words: Sequence[str], fault: Diagnostic) -> bool:
     return not fault.code.startswith(("unclosed", "unexpected-end")) and len(words) > 1 and words[-1] in FINAL
 
 
-def _is_unfinished(text: str, found: Sequence[Diagnostic]) -> bool:
-    return any(each.code == "clause-order" and not masked(text[each.span.end :]).strip(" \t\r\n;") for each in found)
+def _is_unfinished(text: str, settings: Settings) -> bool:
+    """Whether a RETURN at the end would put its clauses in order."""
+    return not _has(static_report(f"{text}\nRETURN 1", settings, None).diagnostics, "clause-order")
 
 
 def _has(found: Sequence[Diagnostic], word: str) -> bool:

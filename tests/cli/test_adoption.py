@@ -58,6 +58,12 @@ def test_init_loosens_only_the_folders_that_write(project):
     assert project.run("init").status == 2 and Path("cypherguard.toml").read_text() == written
 
 
+def test_init_offers_unknown_names_as_foreign_but_not_removed_ones(project):
+    project.write({"a.cql": "RETURN vecf32([1]); CALL db.indexes()"})
+    project.run("init")
+    assert '# foreign_functions = ["vecf32"]\n' in Path("cypherguard.toml").read_text()
+
+
 def test_a_baseline_survives_moved_lines_and_lets_only_new_findings_fail(project):
     project.write({"a.cql": FAULTY, "b.cql": FAULTY})
     project.run("init")

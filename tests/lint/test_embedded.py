@@ -61,6 +61,9 @@ def found(name, source, settings=SETTINGS):
         "lines = []\nlines.append('<Q>;')\ntext = 'RETURN 1;' + ''.join(lines)",
         "import neo4j\ndriver.execute_query('<Q>', text='hello', value='a', query='b')",
         "read(session, query='<Q>'); db.run(session, query='MATCH (n) RETURN n')",
+        "GET_DETAILS = '<Q>'",
+        "a = 'MATCH /*+ hint */ p = (n:Wrong) RETURN p'",
+        "a = 'unwind range (0, 8) as i match (n:Wrong) return n'",
         "PAGED = '<Q> {PAGE}'",
         "PAGED = f'MATCH (n:Wrong) WITH n ORDER BY n.{KEY} {{page}} RETURN n'",
         "job.query += 'MATCH (n:Wrong)-->(m) WHERE m = earlier RETURN n'",
@@ -88,6 +91,8 @@ def test_python_queries_are_found_and_placed(source):
         "q = 'MATCH (n) '\nif a: q += 'WHERE n.a '\nq += 'RETURN n'\ntx.run(q)",
         "q = 'MATCH (n) '\nif a: q = q + 'RETURN 1'\nelse: q = q + 'RETURN 2'\ntx.run(q)",
         "jobs['a'] += 'MATCH (n:Movie) WHERE (n)-->(earlier) RETURN n'",
+        "a = 'MATCH (n) WITH n'; b = 'MATCH (n) WITH n WHERE EXISTS { MATCH (n)-->() }'",
+        "QUERY_TAIL = 'MATCH (n) RETURN m'; matchPart = 'MATCH (n) RETURN k'",
         "a = b\nb = a\ndef f(): tx.run(a)",
         "text = '# language=cypher'\nq = 'MATCH ('",
         "tx.run('<Q>')  # cypherguard: ignore[unknown-label]",
@@ -125,6 +130,10 @@ def test_a_typo_in_the_first_word_is_found_where_the_call_is_the_drivers(call):
 def test_a_name_in_braces_is_a_fault_where_nothing_can_fill_it_in():
     assert found("a.py", "tx.run('MATCH (n) RETURN n {PAGE}')") == [("undefined-variable", "PAGE")]
     assert found("a.py", "query = 'MATCH (n) RETURN n {title}'") == [("undefined-variable", "title")]
+
+
+def test_clauses_out_of_order_are_no_fragment():
+    assert [code for code, _ in found("a.py", "a = 'MATCH (n) RETURN n MATCH (m)'")][:1] == ["clause-order"]
 
 
 def test_the_driver_takes_one_statement():

@@ -13,6 +13,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from cypherguard.analysis.catalog.lifecycle import replacement
 from cypherguard.cli.checking import report_failures
 from cypherguard.errors import UsageError
 from cypherguard.lint.files import Failure, find_files
@@ -64,9 +65,11 @@ def _config(outcomes: dict[Path, Outcome]) -> str:
     ]
     findings = [finding for outcome in outcomes.values() for finding in outcome.findings]
     calls = [each for each in findings if each.diagnostic.code in ("unknown-function", "unknown-procedure")]
-    if unknown := {function_name(each.excerpt[1]) for each in calls}:
+    names = {function_name(each.excerpt[1]) for each in calls} - {""}
+    # A name that Neo4j removed is a fault to mend, and no other engine's.
+    if unknown := {name for name in names if not (replacement("function", name) or replacement("procedure", name))}:
         lines += "", "# Neo4j lacks these functions and procedures. List those that belong to another engine:"
-        lines.append(f"# foreign_functions = [{', '.join(map(_string, sorted(unknown - {''})))}]")
+        lines.append(f"# foreign_functions = [{', '.join(map(_string, sorted(unknown)))}]")
     if unreadable := {path: outcome.failure.reason for path, outcome in outcomes.items() if outcome.failure}:
         lines += "", "# These files could not be read.", "exclude = ["
         lines += [f"  {_string(_pattern(path.parts))},  # {printable(why)}" for path, why in unreadable.items()]

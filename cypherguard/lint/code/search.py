@@ -26,6 +26,7 @@ _DRIVER_CALLS = frozenset({"run", "execute_query", "executeQuery", "executableQu
 _CALLS = _DRIVER_CALLS | {"query", "execute", "cypher_query", "run_query", "runQuery"}
 _QUERY_NAME = re.compile(r"(?:query|queries|cypher|cql|statements?)_*\d*\Z|\A_*(?:query|cypher)_", re.IGNORECASE)
 _FRAGMENT_NAME = re.compile(
+    r"(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z])))"  # where a word starts, so that `details` is no `tail`
     r"(?:fragment|clause|part|suffix|prefix|snippet|sub_?query|retrieval_?query|filter|tail)(?:e?s)?(?:_?query)?\Z",
     re.IGNORECASE,
 )
@@ -34,7 +35,9 @@ MARK_WORDS = re.compile(r"[=/*]\s*(?i:cypher)\b")  # without these, a file has n
 _MARK_INSIDE = re.compile(r"\s*(?://\s*cypher[ \t]*[\r\n]|/\*\s*cypher\s*\*/)", re.IGNORECASE)
 _CONTINUES = frozenset({"WHERE", "AND", "OR", "ORDER", "SKIP", "LIMIT", "YIELD", "SET", "ON", "DELETE", "DETACH"})
 _HAS_CLAUSES = re.compile(r"\b(?:MATCH|MERGE)\s*\(|\bRETURN\b")
-_HAS_PATTERN = re.compile(r"\(\w*\s*:\s*[`\w]|\)\s*<?-[\[-]|\)\s*return\s+\w", re.IGNORECASE)
+_HAS_PATTERN = re.compile(
+    r"\(\w*\s*:\s*[`\w]|\)\s*<?-[\[-]|(?:\)|\bas\s+\w+|\byield\s+\w+)\s*return\s+\w", re.IGNORECASE
+)
 _REACH = 3  # lines from a mark to its string: another comment and an opening bracket may stand between
 
 _STRING_START = re.compile(
