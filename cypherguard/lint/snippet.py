@@ -16,8 +16,9 @@ from cypherguard.errors import UsageError
 #   certain   it is a script or an example, is marked as Cypher, or is passed to a call that runs it
 #   named     it opens like a query, and its variable or keyword is called `query` or the like
 #   likely    it opens like a query
+#   sought    it opens like a query, but other text is searched for it, as in a test, so it may be any part of one
 #   fragment  it opens like a query, but is joined to other text in a way that cannot be followed
-Certainty = Literal["certain", "named", "likely", "fragment"]
+Certainty = Literal["certain", "named", "likely", "sought", "fragment"]
 NEEDS_LANGUAGES = (
     "JavaScript, TypeScript and Java need the extra `languages`. "
     'In your clone of cypherguard, run: pip install ".[languages]"'

@@ -11,7 +11,7 @@ from cypherguard.gate import Report, validate
 from cypherguard.lint.outline import FINAL, clause_words, code_start, first_word, is_bare_pattern, masked
 from cypherguard.lint.script import Statement
 from cypherguard.lint.settings import Settings
-from cypherguard.lint.snippet import Snippet
+from cypherguard.lint.snippet import Certainty, Snippet
 from cypherguard.lint.templates import Check, check_template
 
 Status = Literal["checked", "template", "skipped"]
@@ -55,7 +55,7 @@ def judge(snippet: Snippet, statement: Statement, settings: Settings, planner: P
         return Verdict("skipped", "It is a pattern, not a query.", text)
     verdict = _checked(snippet, statement, settings)
     if snippet.certainty != "certain" and verdict.status != "skipped":
-        verdict = _doubted(verdict, snippet.certainty == "named", settings)
+        verdict = _doubted(verdict, snippet.certainty, settings)
     found = [each for each in verdict.diagnostics if _applies(each, text, settings)]
     if snippet.is_for_neo4j_4:
         found = [each._replace(severity="warning") if each.rule in ("syntax", "semantic") else each for each in found]
@@ -103,12 +103,12 @@ def _filled(text: str, holes: Sequence[tuple[int, int]], check: Check) -> Verdic
     return Verdict("template", reason, filled.text, filled.diagnostics)
 
 
-def _doubted(verdict: Verdict, is_named: bool, settings: Settings) -> Verdict:
+def _doubted(verdict: Verdict, certainty: Certainty, settings: Settings) -> Verdict:
     """The verdict on a string that may not be a whole query. Faults that more text would mend make it a fragment."""
-    text, found = verdict.text, verdict.diagnostics
+    text, found, is_named = verdict.text, verdict.diagnostics, certainty == "named"
     if _has(found, "syntax") or _has(found, "semantic"):
         words, opening = clause_words(masked(text)), first_word(text)
-        if opening.upper() == "RETURN":
+        if opening.upper() == "RETURN" or certainty == "sought":
             return Verdict("skipped", _FRAGMENT, text)
         if fault := next((each for each in found if each.rule == "syntax"), None):
             if not _is_spelt_out(text, words, fault) or not (is_named or opening.isupper()):

@@ -138,8 +138,10 @@ def count_errors(server, root, queries, show):
     errors = [each for each in command(root, "check", "--preset", "application") if each["severity"] == "error"]
     confirmed = 0
     for error in errors:
-        before = [each for each in queries[error["path"]] if each["line"] <= error["line"]]
-        why = before and rejection(server, max(before, key=lambda each: each["line"])["text"])
+        listed = queries[error["path"]]
+        start = max((each["line"] for each in listed if each["line"] <= error["line"]), default=0)
+        # One string can give several queries, as when a branch replaces a part of it.
+        why = next(filter(None, (rejection(server, each["text"]) for each in listed if each["line"] == start)), None)
         confirmed += bool(why)
         if show or not why:
             print(f"  {error['path']}:{error['line']}: {error['message']}\n    server: {why or 'ACCEPTED'}")

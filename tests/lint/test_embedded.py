@@ -61,6 +61,7 @@ def found(name, source, settings=SETTINGS):
         "lines = []\nlines.append('<Q>;')\ntext = 'RETURN 1;' + ''.join(lines)",
         "import neo4j\ndriver.execute_query('<Q>', text='hello', value='a', query='b')",
         "read(session, query='<Q>'); db.run(session, query='MATCH (n) RETURN n')",
+        "assert '<Q>' in sent",
         "GET_DETAILS = '<Q>'",
         "a = 'MATCH /*+ hint */ p = (n:Wrong) RETURN p'",
         "a = 'unwind range (0, 8) as i match (n:Wrong) return n'",
@@ -93,6 +94,7 @@ def test_python_queries_are_found_and_placed(source):
         "jobs['a'] += 'MATCH (n:Movie) WHERE (n)-->(earlier) RETURN n'",
         "a = 'MATCH (n) WITH n'; b = 'MATCH (n) WITH n WHERE EXISTS { MATCH (n)-->() }'",
         "QUERY_TAIL = 'MATCH (n) RETURN m'; matchPart = 'MATCH (n) RETURN k'",
+        "assert 'MATCH (n {}) MERGE (n)-[:R]->(m {a: row.a})' in q or q.endswith('MATCH (n:Movie) RETURN m')",
         "a = b\nb = a\ndef f(): tx.run(a)",
         "text = '# language=cypher'\nq = 'MATCH ('",
         "tx.run('<Q>')  # cypherguard: ignore[unknown-label]",
@@ -292,6 +294,7 @@ def test_an_outside_value_is_reported_in_every_language(name, source):
     [
         ("A.java", 'interface A { @Query("SELECT a FROM A a") B f(); String W = "MATCH (n) WHERE "; }'),
         ("a.js", "db.run('CREATE TABLE t (a int)'); const p = 'MATCH (n) ' + ; }{"),
+        ("a.ts", "expect(q).toContain('MATCH (n:Movie) RETURN m')"),
         ("a.js", "// cypherguard: ignore[schema]\ntx.run('<Q>')"),
     ],
 )

@@ -167,6 +167,9 @@ class _Python(p.Program):
                 self._dictionary(node, place, name)
             elif kind is ast.Lambda or kind in _COMPREHENSIONS:
                 self._inner_scope(node, place, name)
+            elif kind is ast.Compare and type(node.ops[0]) in (ast.In, ast.NotIn):
+                self._expressions([node.left], place, "contains")
+                stack += node.comparators
             elif kind is ast.NamedExpr:
                 self._bind(node.target, Binding(place, node.value))
                 stack.append(node.value)

@@ -30,6 +30,7 @@ _FRAGMENT_NAME = re.compile(
     r"(?:fragment|clause|part|suffix|prefix|snippet|sub_?query|retrieval_?query|filter|tail)(?:e?s)?(?:_?query)?\Z",
     re.IGNORECASE,
 )
+_SEARCH_CALL = re.compile(r"(?:to)?contain(?:s|sString)?|includes|(?:starts|ends)With|assert(?:Not)?In", re.IGNORECASE)
 _MARK = re.compile(r"language\s*=\s*cypher\b|\A(?://\s*cypher\s*|/\*\s*cypher\s*\*/)\Z", re.IGNORECASE)
 MARK_WORDS = re.compile(r"[=/*]\s*(?i:cypher)\b")  # without these, a file has no marks
 _MARK_INSIDE = re.compile(r"\s*(?://\s*cypher[ \t]*[\r\n]|/\*\s*cypher\s*\*/)", re.IGNORECASE)
@@ -166,6 +167,8 @@ class Search:
             return "fragment" if is_fragment else "certain"
         if _FRAGMENT_NAME.search(name):
             return "fragment"
+        if _SEARCH_CALL.fullmatch(name):
+            return "sought"
         return "named" if _QUERY_NAME.search(name) else "likely"
 
     def _snippet(self, text: Text, certainty: Certainty, parameters: Mapping[str, Any] | None = None) -> Snippet:
