@@ -47,7 +47,7 @@ def test_walking_honours_every_gitignore(project):
 
 
 def test_unreadable_files_are_named_and_the_rest_checked(project):
-    project.write({"a.cql": b"RETURN 1;\nRETURN '\xe9'", "b.cql": UNBOUNDED, "c.py": "def f(:\n s.run('')"})
+    project.write({"a.cql": b"RETURN 1;\nRETURN '\xe9'", "b.cql": UNBOUNDED, "c.py": "def f(:\n tx.run('')"})
     status, out, err = project.run("check", ".", "gone.cql")
     assert status == 2 and "b.cql:1:" in out
     assert [line.split(": ")[1] for line in err.splitlines()] == ["a.cql", "c.py", "gone.cql"]
