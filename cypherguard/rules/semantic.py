@@ -78,4 +78,6 @@ def _check_name(kind: lifecycle.Kind, node: n.ProcedureCall | n.FunctionCall, co
         hint = old.advice if old else "Start the query with CYPHER 25, if the server has that version."
     elif near := near_misses(name, lifecycle.built_in_names(kind, stated), context.budget):
         hint = f"Did you mean {near[0]}()?"
+    elif not stated and (near := near_misses(name, lifecycle.built_in_names(kind, 25), context.budget)):
+        hint = f"Did you mean {near[0]}()? It needs Cypher 25."
     context.error(called_name_extent(context.text, node), code, message, hint)
