@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.outside import unavailable
+from tests.patience import patient_value_checks
 from tests.servers.neo4j import LATEST, LTS, Connection, MissingProgram, Server
 
 _patient = {"deadline": None, "database": None, "suppress_health_check": [HealthCheck.too_slow]}
@@ -62,3 +63,9 @@ def neo4j_5():
 def neo4j_any(request):
     """Each of the two servers in turn."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _patient_value_checks():
+    with patient_value_checks():
+        yield

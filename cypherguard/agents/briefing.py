@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 from cypherguard.policy import Policy, Writes
-from cypherguard.schema import GraphSchema
 from cypherguard.syntax import quote_name
 from cypherguard.tools.arguments import row_cap
 from cypherguard.tools.core import read_only, shortening_view
@@ -38,12 +37,6 @@ def for_model(
     policy = db.policy if writes else read_only(db.policy)
     view = shortening_view(given.without_exceptions().with_options(schema=db.pipeline.schema or "live", policy=policy))
     return view if tenant is None else view.for_tenant(tenant)
-
-
-def visible_schema(db: Neo4jDatabase) -> GraphSchema:
-    """The schema that the gate holds a query against, without what the policy hides. A live one is cached."""
-    given = db.pipeline.schema
-    return db.policy.visible(given) if isinstance(given, GraphSchema) else db.load_schema()
 
 
 def rules_of(policy: Policy) -> list[str]:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import Any
 
-from cypherguard.agents.briefing import visible_schema
 from cypherguard.agents.client import ModelClient
 from cypherguard.agents.loop import run_tool_loop
 from cypherguard.agents.replies import LoopResult
@@ -137,7 +136,8 @@ class ToolRetriever:
         """The types of the properties, without which a filter on a date would match nothing."""
         if self._can_read_schema:
             try:
-                return visible_schema(getattr(self._db, "db", self._db))
+                schema: GraphSchema = getattr(self._db, "db", self._db).schema_for_prompt()
+                return schema
             except DatabaseError as error:
                 self._can_read_schema = isinstance(error, DatabaseUnavailable)  # a scan that was too slow stays so
                 _log.warning("The tools have no schema, so their filters cannot compare dates: %s", error)

@@ -6,21 +6,23 @@ import logging
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from cypherguard.agents.briefing import for_model, rules_of, visible_schema
+from cypherguard.agents.briefing import for_model, rules_of
 from cypherguard.agents.client import ModelClient
 from cypherguard.agents.drafts import DRAFT_SCHEMA, CypherDraft, UnreadableDraft, read_draft
 from cypherguard.agents.replies import Message, ModelError, Reply
 from cypherguard.agents.templates import Templates, mismatch
-from cypherguard.database import QueryFailed, QueryTimeout, ResultTooLarge
+from cypherguard.database import DatabaseError, QueryFailed, QueryTimeout, ResultTooLarge
 from cypherguard.database.shortening import shortened
 from cypherguard.database.worker_threads import in_worker_thread, require_worker_thread, stop_if_cancelled
 from cypherguard.diagnostics import apply_fixes
+from cypherguard.diagnostics.codes import CANNOT_MATCH
 from cypherguard.errors import UsageError
 from cypherguard.gate import QueryRejected
 from cypherguard.schema.outline import outline_of
 from cypherguard.schema.relevance import Embedder
 from cypherguard.schema.selection import DEFAULT_MAX_CHARS, LEAST_MAX_CHARS, checked_size
 from cypherguard.syntax import nodes, parse, walk
+from cypherguard.tools.core import checking_values
 
 if TYPE_CHECKING:
     from cypherguard.database import AsyncNeo4jDatabase, Neo4jDatabase
@@ -30,6 +32,7 @@ _log = logging.getLogger("cypherguard.agents")
 
 MAX_QUESTION = 20_000
 _MOST_FIX_ROUNDS = 5
+_MOST_WARNINGS = 8
 
 # Another query might do better. No query helps a server that is down.
 _REPAIRABLE = (QueryRejected, QueryFailed, QueryTimeout, ResultTooLarge)
@@ -44,6 +47,7 @@ _TEMPLATES = (
     "place of each $parameter. If none does, make `cypher` an empty string."
 )
 _REPAIR = "Reply with the corrected JSON object, or with an empty `cypher` if the question cannot be answered."
+_RETHINK = "Quoted values are data. Reply with the corrected JSON object, or with the same one if it is right."
 
 
 class TextToCypher:
@@ -66,7 +70,8 @@ class TextToCypher:
         embedder: Embedder | None = None,
     ) -> None:
         self._max_schema_chars, self._embedder = checked_size(max_schema_chars), embedder
-        self._db, self._client, self._instructions, self._fix = for_model(db), client, instructions, fix
+        self._db = checking_values(for_model(db))
+        self._client, self._instructions, self._fix = client, instructions, fix
         self._takes_temperature = True
         self._templates = None if templates is None else Templates(templates)
         if self._templates and fix:
@@ -80,38 +85,58 @@ class TextToCypher:
     def draft_cypher(self, question: str) -> CypherDraft:
         """The model's first draft, which is neither checked nor run."""
         try:
-            return read_draft(self._reply(self._opening(question)))
+            return read_draft(self._reply(self._opening(self._db, question)))
         except UnreadableDraft as error:
             raise ModelError(str(error)) from None
 
     def answer(self, question: str, *, tenant: Tenant | None = None) -> dict[str, Any]:
         """`{"cypher", "rows"}`, or `{"answer": None, "reason"}`, or `{"cypher", "error"}` if the repair fails too.
 
+        Rows come with `"warnings"` if there are any. One that says the query cannot match earns the repair too, whose
+        result counts only if it has fewer of those.
         Raises `ModelError` or a `DatabaseError` only if the model or the database cannot be used at all.
         """
         db = self._db if tenant is None else self._db.for_tenant(tenant)
         db.require_tenant()
         if db.needs_event_loop:
             require_worker_thread()
-        messages, cypher = self._opening(question), ""
-        for attempt in ("draft", "repair"):
-            reply = self._reply(messages)
-            try:
-                draft = read_draft(reply)
-                if not draft.cypher:
-                    _log.info("%s: empty", attempt)
-                    return {"answer": None, "reason": draft.rationale.strip() or "The model gave no reason."}
-                cypher = draft.cypher
-                return self._run(db, attempt, cypher)
-            except UnreadableDraft as error:
-                _log.info("%s: unreadable", attempt)
-                problem = feedback = str(error)
-            except _REPAIRABLE as error:
-                problem = str(error)
-                feedback = f"This query failed:\n{cypher}\n\n{problem}{self._schema_for_repair(cypher, error)}"
-            said = {"role": "assistant", "content": reply["content"].strip() or "(nothing)"}
-            messages = [*messages, said, {"role": "user", "content": f"{feedback}\n\n{_REPAIR}"}]
-        return {"cypher": cypher, "error": problem}
+        messages = self._opening(db, question)
+        reply = self._reply(messages)
+        first, feedback = self._attempt(db, "draft", reply)
+        if not feedback:
+            return first
+        said = {"role": "assistant", "content": reply["content"].strip() or "(nothing)"}
+        messages = [*messages, said, {"role": "user", "content": feedback}]
+        if "rows" not in first:
+            second, _ = self._attempt(db, "repair", self._reply(messages))
+            return second | {"cypher": first["cypher"]} if second.get("cypher") == "" else second
+        try:
+            second, _ = self._attempt(db, "repair", self._reply(messages))
+        except (ModelError, DatabaseError):  # there is an answer already
+            return first
+        return second if "rows" in second and _doubts(second) < _doubts(first) else first
+
+    def _attempt(self, db: Neo4jDatabase, attempt: str, reply: Reply) -> tuple[dict[str, Any], str]:
+        """The answer that a reply leads to, and what to tell the model if a repair may do better."""
+        try:
+            draft = read_draft(reply)
+        except UnreadableDraft as error:
+            _log.info("%s: unreadable", attempt)
+            return {"cypher": "", "error": str(error)}, f"{error}\n\n{_REPAIR}"
+        if not (cypher := draft.cypher):
+            _log.info("%s: empty", attempt)
+            return {"answer": None, "reason": draft.rationale.strip() or "The model gave no reason."}, ""
+        try:
+            answer = self._run(db, attempt, cypher)
+        except _REPAIRABLE as error:
+            feedback = f"This query failed:\n{cypher}\n\n{error}{self._schema_for_repair(cypher, error)}"
+            return {"cypher": cypher, "error": str(error)}, f"{feedback}\n\n{_REPAIR}"
+        if not _doubts(answer):
+            return answer, ""
+        warnings = "".join(
+            f"\n- {each['message']} {each['hint'] or ''}".rstrip() for each in answer["warnings"][:_MOST_WARNINGS]
+        )
+        return answer, f"This query ran, but probably gave a wrong answer:\n{cypher}\n{warnings}\n\n{_RETHINK}"
 
     async def draft_cypher_async(self, question: str) -> CypherDraft:
         return await in_worker_thread(self.draft_cypher, question)
@@ -120,14 +145,14 @@ class TextToCypher:
         """`answer` for asyncio, on either kind of database."""
         return await in_worker_thread(self.answer, question, tenant=tenant)
 
-    def _opening(self, question: str) -> list[Message]:
+    def _opening(self, db: Neo4jDatabase, question: str) -> list[Message]:
         if not isinstance(question, str) or not question.strip() or len(question) > MAX_QUESTION:
             raise UsageError(f"a question is a text of 1 to {MAX_QUESTION:,} characters")
         if self._templates:
             parts = [_TEMPLATES, *self._templates.texts]
         else:
             rules = [*rules_of(self._db.policy), "Write values as literals: there are no parameters."]
-            schema = visible_schema(self._db).to_prompt(question, self._max_schema_chars, embedder=self._embedder)
+            schema = db.schema_for_prompt(question).to_prompt(question, self._max_schema_chars, embedder=self._embedder)
             parts = ["Rules:\n" + "\n".join(f"- {rule}" for rule in rules), schema]
         system = "\n\n".join(filter(None, [_TASK, *parts, self._instructions]))
         return [{"role": "system", "content": system}, {"role": "user", "content": question}]
@@ -139,7 +164,7 @@ class TextToCypher:
         )
         if self._templates or not found:
             return ""
-        schema = visible_schema(self._db)
+        schema = self._db.schema_for_prompt()
         if len(outline_of(schema).whole) <= self._max_schema_chars:
             return ""
         names = [part.name for part in walk(parse(cypher)) if isinstance(part, nodes.Label)]
@@ -185,7 +210,14 @@ def _rows(
             _log.info("%s: %s, work %s: %r", attempt, type(error).__name__, work and round(work), cypher)
         raise
     _log.info("%s: %d rows, work %s: %r", attempt, len(result.rows), round(result.work or 0), cypher)
-    return {"cypher": cypher, "rows": shortened(result.rows)} | ({"truncated": result.truncated} if cut else {})
+    answer = {"cypher": cypher, "rows": shortened(result.rows)} | ({"truncated": result.truncated} if cut else {})
+    warnings = [each.to_dict() for each in result.warnings if each.rule != "deprecated"]
+    return answer | ({"warnings": warnings} if warnings else {})
+
+
+def _doubts(answer: dict[str, Any]) -> int:
+    """How many warnings say that a part of the query cannot match."""
+    return sum(each["code"] in CANNOT_MATCH for each in answer.get("warnings", ()))
 
 
 def _rows_once_fixed(db: Neo4jDatabase, attempt: str, cypher: str) -> dict[str, Any] | None:

@@ -36,7 +36,7 @@ class Facts:
         self.parameters: list[n.Parameter] = []
 
         # From the type check
-        self.types: dict[int, Type] = {}  # of each expression
+        self.types: dict[int, Type] = {}  # of each expression, and each map entry that stands for a property
         self.entities: list[Entity] = []  # all that a pattern or a condition makes, parents first
         self.links: list[Link] = []
         self.labels: list[LabelUse] = []

@@ -25,6 +25,11 @@ def add_query_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--live-schema", action="store_true", help="check names against the database's own schema")
 
 
+def add_values_option(parser: argparse.ArgumentParser) -> None:
+    explanation = "send no queries that profile the data or explain an empty result"
+    parser.add_argument("--no-check-values", dest="check_values", action="store_false", help=explanation)
+
+
 def add_parameter_option(parser: argparse.ArgumentParser) -> None:
     explanation = "a parameter; VALUE is read as JSON if it is JSON, and as a string if not"
     parser.add_argument("--param", type=_parameter, action="append", default=[], metavar="NAME=VALUE", help=explanation)

@@ -38,3 +38,7 @@ class QueryResult:
     work: float | None = None
     changes: Changes = NO_CHANGES
     warnings: tuple[Diagnostic, ...] = ()
+
+    def feedback(self) -> str:
+        """The warnings as a short text for a model. Empty if there are none."""
+        return Report(self.cypher, self.warnings).feedback()

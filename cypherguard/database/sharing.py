@@ -86,6 +86,10 @@ class SharedCache(Generic[T]):
         self._entries: ExpiringCache[tuple[T, float]] = ExpiringCache(lifetime + grace)
         self._flights = SingleFlight()
 
+    def peek(self, key: Hashable) -> T | None:
+        entry = self._entries.get(key)
+        return None if entry is None else entry[0]
+
     def value(
         self, key: Hashable, compute: Callable[[], Steps[T]], patience: float, keeps: Callable[[T], bool]
     ) -> Steps[T]:

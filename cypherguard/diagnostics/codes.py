@@ -82,6 +82,31 @@ CODES: dict[str, dict[str, str]] = {
         "disconnected-pattern": "Every row of one pattern is paired with every row of another.",
         "unbounded-path": "A path has no greatest length.",
     },
+    "logic": {
+        "null-comparison": "A value is compared with null, which is never true.",
+        "missing-values": "Some nodes lack the property, so a negated test drops them, or a joined string is null.",
+        "nulls-first": "A descending top-N starts with the rows whose value is null.",
+        "optional-match": "An OPTIONAL MATCH keeps, counts or loses rows in a way that is seldom meant.",
+        "dropped-variable": "A variable is out of scope, so the pattern matches or creates a new node.",
+        "inflated-aggregate": "A count, sum or average sees the same thing in several rows.",
+        "constant-count": "A count does not depend on what it seems to count.",
+        "integer-division": "An integer quotient loses its fraction.",
+        "lost-rows": "An UNWIND or an early LIMIT drops rows that the answer needs.",
+        "never-true": "No row can meet the condition.",
+        "always-true": "Every row meets the condition.",
+        "operator-precedence": "AND binds tighter than the OR beside it.",
+        "string-pattern": "A wildcard is plain text here, or a regular expression must match the whole string.",
+        "mismatched-types": "The types do not go together, as far as the schema and the parameters show.",
+        "text-order": "Numbers that are stored as strings are ordered as text.",
+        "time-unit": "A time or a duration is read in another unit or precision than it seems to be.",
+        "wrong-id": "Neo4j's own id is used where a property was probably meant.",
+        "duplicating-merge": "A MERGE creates again what is already there.",
+        "erasing-set": "`SET n = map` removes the properties that the map lacks.",
+        "unfiltered-write": "A write reaches every node of a pattern that has no filter and joins no other.",
+        "near-miss": "The value is not stored, and one like it is.",
+        "unknown-value": "The property has a few values, and this is none of them.",
+        "empty-result": "This condition or hop leaves no rows, and nothing near it is stored.",
+    },
     "deprecated": {
         "deprecated-syntax": "The server marks this form as deprecated.",
         "deprecated-function": "The server marks this function as deprecated.",
@@ -129,7 +154,11 @@ CODES: dict[str, dict[str, str]] = {
 WARNINGS = frozenset(
     {"impossible-comparison", "disconnected-pattern", "unbounded-path", "too-many-changes", *CODES["file"]}
 )
-WARNINGS |= frozenset(CODES["deprecated"])
+WARNINGS |= {*CODES["deprecated"], *CODES["logic"]}
+
+# These warnings say that a part of the query cannot match, so that a model does well to try again.
+CANNOT_MATCH = frozenset({"impossible-comparison", "null-comparison", "never-true", "string-pattern"})
+CANNOT_MATCH |= {"mismatched-types", "near-miss", "unknown-value"}
 
 # These guard no safety promise, so `Policy.severity` may lower them.
 LOWERABLE = frozenset({*WARNINGS, *CODES["schema"], "unknown-cost"})

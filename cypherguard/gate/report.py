@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _MOST_ROUNDS = 50
 _MOST_FEEDBACK = 8
 _LIMIT_CODES = ("missing-limit", "limit-too-high")
+_ON_REQUEST = ("logic", "deprecated")
 _START, _SEVERITY = attrgetter("span.start"), attrgetter("severity")
 
 
@@ -114,10 +115,17 @@ class Report:
         return other
 
     def fixed(self, unsafe: bool = False, codes: Collection[str] | None = None) -> str:
-        """The text with fixes applied, in rounds. Validate it before you run it."""
+        """The text with fixes applied, in rounds. Validate it before you run it.
+
+        Those of the rules `logic` and `deprecated` change a query that runs as it is, so `codes` must name them.
+        """
         report, seen = self, {self.query}
         for _ in range(_MOST_ROUNDS):
-            wanted = (found.fix for found in report.diagnostics if codes is None or found.code in codes)
+            wanted = (
+                found.fix
+                for found in report.diagnostics
+                if (found.rule not in _ON_REQUEST if codes is None else found.code in codes)
+            )
             text = apply_fixes(report.query, [fix for fix in wanted if fix and (fix.safe or unsafe)])
             if text in seen or self._gate is None:
                 return text

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from cypherguard.agents.briefing import for_model, rules_of, visible_schema
+from cypherguard.agents.briefing import for_model, rules_of
 from cypherguard.gate import Report
 from cypherguard.integrations.results import cut_note
 from cypherguard.policy import Policy
 from cypherguard.schema.selection import DEFAULT_MAX_CHARS
 from cypherguard.tools import Tool, Toolbox
 from cypherguard.tools.arguments import arguments_model, optional, required
-from cypherguard.tools.core import Outcome, read_only
+from cypherguard.tools.core import Outcome, checking_values, read_only
 from cypherguard.tools.schema_tools import paging
 
 if TYPE_CHECKING:
@@ -76,19 +76,23 @@ def write_tool(policy: Policy) -> Tool:
 
 
 def _schema(args: Any, db: Neo4jDatabase, max_chars: int) -> str:
-    return paging.schema_page(visible_schema(for_model(db)), args, max_chars=max_chars) or "The graph is empty."
+    about = " ".join(filter(None, [args.search, *(args.labels or ())]))
+    return (
+        paging.schema_page(checking_values(for_model(db)).schema_for_prompt(about), args, max_chars=max_chars)
+        or "The graph is empty."
+    )
 
 
-def _write(args: Any, db: Neo4jDatabase) -> dict[str, Any]:
+def _write(args: Any, db: Neo4jDatabase) -> Outcome:
     """The counters in the form of mcp-neo4j-cypher, and `rows` if the query returns any."""
-    result = db.without_exceptions().fetch(args.query, args.params or {})
+    result = checking_values(db.without_exceptions()).fetch(args.query, args.params or {})
     counters = {"_contains_updates": True, **result.changes.to_dict()} if result.changes else {}
-    return counters | ({"rows": result.rows} if result.columns else {})
+    return Outcome(counters | ({"rows": result.rows} if result.columns else {}), remark=result.feedback())
 
 
 def _read(args: Any, db: Neo4jDatabase) -> Outcome:
-    result = for_model(db).fetch(args.query, args.params or {}, truncate=True)
-    return Outcome(result.rows, result.truncated, cut_note(len(result.rows)))
+    result = checking_values(for_model(db)).fetch(args.query, args.params or {}, truncate=True)
+    return Outcome(result.rows, result.truncated, cut_note(len(result.rows)), result.feedback())
 
 
 def _validate(args: Any, db: Neo4jDatabase) -> dict[str, Any]:
@@ -97,7 +101,7 @@ def _validate(args: Any, db: Neo4jDatabase) -> dict[str, Any]:
 
 
 def _explain(args: Any, db: Neo4jDatabase) -> dict[str, Any]:
-    view = for_model(db)
+    view = checking_values(for_model(db))
     assessment = view.assess(_as_read(view, args), args.params or {})
     verdict = _verdict(assessment.report)
     if assessment.plan is None:
@@ -108,7 +112,7 @@ def _explain(args: Any, db: Neo4jDatabase) -> dict[str, Any]:
 
 def _as_read(db: Neo4jDatabase, args: Any) -> str:
     """The query with the LIMIT that the read tool would give it, so that the tools agree on what passes."""
-    visible_schema(db)  # the check is offline, and uses the schema as it was last read
+    db.schema_for_prompt()  # the check is offline, and uses the schema as it was last read
     report = db.check(args.query, args.params)
     return report.limited() if report.errors and report.errors == report.limit_errors else str(args.query)
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from cypherguard.agents.briefing import visible_schema
 from cypherguard.database.clients.asynchronous import blocking
 from cypherguard.database.shortening import shortened
 from cypherguard.database.worker_threads import in_worker_thread, require_worker_thread
@@ -15,6 +14,7 @@ from cypherguard.integrations.results import cut_note
 from cypherguard.schema.outline import outline_of
 from cypherguard.schema.selection import DEFAULT_MAX_CHARS, pages
 from cypherguard.tools import Tool, Toolbox
+from cypherguard.tools.core import checking_values
 from cypherguard.tools.extras import needs_extra
 
 with needs_extra("langchain"):
@@ -26,6 +26,21 @@ if TYPE_CHECKING:
     from cypherguard.policy.scope import Tenant
 
 __all__ = ["GuardedGraph", "langchain_tools"]
+
+
+class _WarnedRows(list[dict[str, Any]]):
+    """To a program these are the rows. The chain slices them and prints them into a prompt, with the warnings."""
+
+    def __init__(self, rows: Iterable[dict[str, Any]] = (), feedback: str = "") -> None:
+        super().__init__(rows)
+        self.feedback = feedback
+
+    def __getitem__(self, index: Any) -> Any:
+        found = super().__getitem__(index)
+        return _WarnedRows(found, self.feedback) if isinstance(index, slice) else found
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()}\n{self.feedback}"
 
 
 class GuardedGraph(Neo4jGraph):
@@ -44,7 +59,7 @@ class GuardedGraph(Neo4jGraph):
         if type(top_k) is not int or top_k < 2:
             raise UsageError(f"top_k must be a whole number of at least 2, not {top_k!r}")
         # The parent's constructor would open a bare driver.
-        self._db, self._top_k = bound(db, tenant), top_k
+        self._db, self._top_k = checking_values(bound(db, tenant)), top_k
         self._lender: Neo4jDatabase = blocking(db if tenant is None else db.for_tenant(tenant))
         self._database = db.target.database  # type: ignore[assignment]
 
@@ -54,12 +69,12 @@ class GuardedGraph(Neo4jGraph):
 
     @property
     def get_schema(self) -> str:
-        return visible_schema(self._db).to_prompt()
+        return self._db.schema_for_prompt().to_prompt()
 
     @property
     def get_structured_schema(self) -> dict[str, Any]:
         # The chain puts all of this in its prompt, and asks for it before there is a question.
-        schema = visible_schema(self._db)
+        schema = self._db.schema_for_prompt().with_profile(None)
         if len(outline_of(schema).whole) > DEFAULT_MAX_CHARS or outline_of(schema).bases:
             schema = next(pages(schema, DEFAULT_MAX_CHARS)).part_of(schema)
         unknown = {"node_props": {label: [] for label in sorted(schema.labels)}, "rel_props": {}, "relationships": []}
@@ -74,10 +89,10 @@ class GuardedGraph(Neo4jGraph):
             raise UsageError("a GuardedGraph takes no session_params: its database chooses the user and the session")
         result = self._db.fetch(query, params or {}, truncate=True)
         rows: list[dict[str, Any]] = [shortened(row) for row in result.rows]
-        if not result.truncated and len(rows) <= self._top_k:
-            return rows
-        kept = rows[: self._top_k - 1]
-        return [*kept, {"note": cut_note(len(kept))}]
+        if result.truncated or len(rows) > self._top_k:
+            kept = rows[: self._top_k - 1]
+            rows = [*kept, {"note": cut_note(len(kept))}]
+        return _WarnedRows(rows, feedback) if (feedback := result.feedback()) else rows
 
     async def aquery(self, query: str, params: Mapping[str, Any] | None = None) -> list[dict[str, Any]]:
         """`query` for asyncio, on either kind of database."""

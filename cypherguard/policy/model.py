@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
 from os import PathLike
@@ -31,7 +32,18 @@ class Policy(Settings):
 
     def visible(self, schema: GraphSchema) -> GraphSchema:
         """`schema` without what this policy hides: the one to show. `validate()` proves more from the whole one."""
-        return _visible(self, schema, schema.models) if self.hides_data else schema
+        if not self.has_access_rules:
+            return schema
+        bare, profile = schema.with_profile(None), schema.profile
+        visible = _visible(self, bare, bare.models) if self.hides_data else bare
+        # Any other profile may hold the values of hidden nodes, or of other tenants.
+        return visible.with_profile(profile) if profile and profile.access == self.access_key else visible
+
+    @cached_property
+    def access_key(self) -> Hashable:
+        """Equal for policies that hide the same data and have the same scope."""
+        hidden = frozenset((owner, key) for owner, keys in self.hidden_properties.items() for key in keys)
+        return frozenset(self.hidden_labels), frozenset(self.hidden_relationship_types), hidden, self.scope
 
     def graded(self, diagnostics: list[Diagnostic]) -> list[Diagnostic]:
         """The findings with the severities that this policy gives them, and without those that it turns off."""

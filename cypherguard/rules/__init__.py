@@ -4,6 +4,7 @@ from cypherguard.rules.access import AccessRule
 from cypherguard.rules.base import Context, Rule
 from cypherguard.rules.deprecated import DeprecatedRule
 from cypherguard.rules.limit import LimitRule
+from cypherguard.rules.logic import LogicRule
 from cypherguard.rules.procedure import ProcedureRule
 from cypherguard.rules.read_only import ReadOnlyRule
 from cypherguard.rules.schema import SchemaRule
@@ -18,6 +19,7 @@ RULES: tuple[type[Rule], ...] = (
     WritesRule,
     ProcedureRule,
     SchemaRule,
+    LogicRule,
     DeprecatedRule,
     LimitRule,
     AccessRule,

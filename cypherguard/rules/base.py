@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from cypherguard.analysis.budget import Budget
 from cypherguard.analysis.facts import Facts
 from cypherguard.analysis.parameters import Parameters
+from cypherguard.analysis.stored import StoredData
 from cypherguard.diagnostics import Diagnostic, Findings
 from cypherguard.diagnostics.codes import CUSTOM
 from cypherguard.errors import UsageError
@@ -63,6 +64,8 @@ class Context(Findings):
         self.policy = policy
         self.parameters = parameters
         self.budget = Budget(facts.text, facts.work, schema)
+        visible = schema and policy.visible(schema)  # no hint may name what the policy hides
+        self.stored = StoredData(facts, visible, parameters, self.budget)  # for the built-in rules; it may change
 
     @property
     def access(self) -> Review:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from cypherguard.schema.errors import items_at, member, name_at, names_at, object_at, pattern_at, text_at, unexpected
 from cypherguard.schema.indexes import Constraint, Index, OnProperties
+from cypherguard.schema.profile import Profile
 from cypherguard.schema.type_names import normal_type
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ Covering = TypeVar("Covering", bound=OnProperties)
 TOOL_LABELS = frozenset({"__Entity__", "__Node__", "__KGBuilder__"})
 _SECTIONS = (
     *("node_properties", "relationship_properties", "patterns", "label_sets", "labels", "relationship_types"),
-    *("indexes", "constraints", "descriptions", "property_descriptions", "omits_labels"),
+    *("indexes", "constraints", "descriptions", "property_descriptions", "omits_labels", "profile"),
 )
 
 
@@ -43,6 +44,8 @@ class SchemaContent:
     property_descriptions: Properties
     # The tool that wrote the schema leaves out its own base labels, and labels with no property and no relationship.
     omits_labels: bool
+    # What the data looks like, as far as that is known.
+    profile: Profile | None
     # The classes given to from_models, against which tools check writes. They are not content.
     models: tuple[type[NodeModel | RelationshipModel], ...] = ()
     _hash: int
@@ -61,6 +64,7 @@ class SchemaContent:
         descriptions: Mapping[str, str] | None = None,
         property_descriptions: Properties | None = None,
         omits_labels: bool = False,
+        profile: Profile | None = None,
     ) -> None:
         nodes = _by_owner("node_properties", node_properties, _type_at)
         relationships = _by_owner("relationship_properties", relationship_properties, _type_at)
@@ -71,6 +75,8 @@ class SchemaContent:
         described = _by_owner("property_descriptions", property_descriptions, text_at)
         if not isinstance(omits_labels, bool):
             raise unexpected("omits_labels", "true or false", omits_labels)
+        if not isinstance(profile, Profile | None):
+            raise unexpected("profile", "a Profile", profile)
         vars(self).update(
             node_properties=None if node_properties is None else _frozen(nodes, labels),
             relationship_properties=None if relationship_properties is None else _frozen(relationships, types),
@@ -83,6 +89,7 @@ class SchemaContent:
             descriptions=MappingProxyType(dict(sorted(_by_name("descriptions", descriptions or {}, text_at).items()))),
             property_descriptions=_frozen(described, [owner for owner in described if described[owner]]),
             omits_labels=omits_labels,
+            profile=(profile and profile.within(nodes, relationships, triples)) or None,
         )
         owned = [(owner, *item) for part in (nodes, relationships) for owner in part for item in part[owner].items()]
         vars(self)["_hash"] = hash((labels, types, triples, frozenset(owned), self.indexes))
@@ -95,6 +102,19 @@ class SchemaContent:
         """A copy with other values for some of the constructor's keywords."""
         schema = type(self)(**self.sections() | sections)
         vars(schema)["models"] = self.models
+        return schema
+
+    def with_profile(self, profile: Profile | None) -> Self:
+        """As `replace(profile=...)`, but quick: the profile must name only what the schema has."""
+        if (profile or None) is self.profile:
+            return self
+        if self.profile and "_bare" not in vars(self):
+            vars(self)["_bare"] = self.replace(profile=None)
+        bare: Self = vars(self).get("_bare", self)  # one object, since caches compare any other section by section
+        if not profile:
+            return bare
+        schema = object.__new__(type(self))
+        vars(schema).update(vars(self), profile=profile, _bare=bare)
         return schema
 
     def without(
@@ -134,7 +154,7 @@ class SchemaContent:
         )
 
     def __hash__(self) -> int:
-        return self._hash
+        return self._hash if self.profile is None else self._hash ^ hash(self.profile)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, SchemaContent):

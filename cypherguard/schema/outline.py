@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from cypherguard.schema.content import Pattern, SchemaContent
 from cypherguard.schema.indexes import Index
-from cypherguard.schema.rendering import escaped, shown
+from cypherguard.schema.profile import Cardinality, Profile, PropertyProfile
+from cypherguard.schema.rendering import escaped, shown, shown_value
 from cypherguard.syntax import quote_string
 
 NODES, RELATIONSHIPS, PATTERNS, LABEL_SETS, INDEXES = range(5)
@@ -17,6 +18,11 @@ NODES, RELATIONSHIPS, PATTERNS, LABEL_SETS, INDEXES = range(5)
 _BOOKKEEPING = ("_Bloom_", "_Neodash_", "__Neo4jMigration", "__Liquibase")
 _LONGEST_DESCRIPTION = 200
 _MOST_LISTED = 12
+_TO_ONE: dict[Cardinality | None, str] = {
+    Cardinality(False, False): " // one to one",
+    Cardinality(False, True): " // many to one",
+    Cardinality(True, False): " // one to many",
+}
 
 
 class Item(NamedTuple):
@@ -31,6 +37,7 @@ class Outline:
 
     def __init__(self, schema: SchemaContent) -> None:
         self.schema, self._shown = schema, cache(shown)
+        self.profile = schema.profile or Profile()
         labels, types, patterns = _without_bookkeeping(schema)
         sets = [names for names in schema.label_sets or () if names <= labels]
         # Each base label, with the labels that it occurs beside.
@@ -41,6 +48,7 @@ class Outline:
         self.members: dict[Item, tuple[Item, ...]] = {}
         for start, name, end in sorted(_folded(patterns, self.bases)):
             line = f"(:{self._shown(start)})-[:{self._shown(name)}]->(:{self._shown(end)})"
+            line += _TO_ONE.get(self.profile.cardinalities.get((start, name, end)), "")
             self._add(Item(PATTERNS, (start, name, end)), line, [start, end], [name])
         for names in sorted({own for names in sets if len(own := tuple(sorted(names - self.bases.keys()))) > 1}):
             self._add(Item(LABEL_SETS, names), f"(:{':'.join(map(self._shown, names))})", names, [])
@@ -91,6 +99,9 @@ class Outline:
         remarks = [self._base_remark(owner.key)] if owner.section == NODES and owner.key in self.bases else []
         remarks += [_brief(text)] if (text := self.schema.descriptions.get(owner.key)) else []
         remarks += [f"{self._shown(key)}: {_brief(described[key])}" for key in kept if key in described]
+        profiles = self.profile.of(owner.section == NODES, owner.key)
+        data = [(key, _data_remark(profiles[key], every[key])) for key in kept if key in profiles]
+        remarks += [f"{self._shown(key)} {remark}" for key, remark in data if remark]
         line = f"({inside})" if owner.section == NODES else f"[{inside}]"
         return f"{line} // {' | '.join(remarks)}" if remarks else line
 
@@ -155,6 +166,33 @@ def _index_line(index: Index) -> str:
     return (
         f"CALL db.index.{kind}.query{what}({name}, {arguments}) YIELD {column}, score // searches {keys} of :{owners}"
     )
+
+
+def _data_remark(profile: PropertyProfile, kind: str) -> str:
+    """Stored strings are quoted and cut short, since anyone may have written them."""
+    parts, texts = [], [value for value in profile.values if isinstance(value, str)]
+    if profile.format:
+        parts.append(
+            f"holds a {profile.format} as text, like {shown_value(texts[0])}"
+            if texts
+            else f"holds a {profile.format} as text"
+        )
+    elif texts and profile.has_all_values and len(texts) <= _MOST_LISTED:
+        parts.append(f"is one of {', '.join(map(shown_value, texts))}")
+    elif texts and (profile.is_category or not profile.has_all_values):
+        parts.append(f"is like {', '.join(map(shown_value, texts[:3]))}")
+    elif profile.minimum is not None and profile.maximum is not None:
+        # A bare string would teach a model to compare a date with one.
+        form = (
+            f"{kind.removeprefix('ZONED').replace(' ', '').lower()}({{}})"
+            if kind.endswith(("DATE", "TIME")) and "|" not in kind
+            else "{}"
+        )
+        least, most = (form.format(shown_value(bound)) for bound in (profile.minimum, profile.maximum))
+        parts.append(f"runs {'at least ' * profile.sampled}from {least} to {most}")
+    if profile.missing:
+        parts.append(f"is missing on {max(profile.missing, 0.01):.0%}")
+    return " and ".join(parts)
 
 
 def _brief(text: str) -> str:

@@ -90,9 +90,12 @@ _term_index = lru_cache(maxsize=16)(_TermIndex)
 def _add_values(matches: Matches, outline: Outline, asked: set[str], known: KnownValues) -> None:
     """A value counts if the question has all its words."""
     owners: dict[tuple[str, ...], list[Item]] = defaultdict(list)
-    for owner in outline.links if known else ():
+    for owner in outline.links if known or outline.profile else ():
         visible = outline.properties(owner)
-        listed = (value for key, values in known.get(owner.key, {}).items() if key in visible for value in values)
+        listed = [value for key, values in known.get(owner.key, {}).items() if key in visible for value in values]
+        listed += [
+            value for each in outline.profile.of(owner.section == NODES, owner.key).values() for value in each.values
+        ]
         for words in {terms(value) for value in listed if isinstance(value, str)}:
             if words and asked.issuperset(words):
                 owners[words].append(owner)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from cypherguard.schema.content import Properties, SchemaContent
-from cypherguard.syntax import quote_name
+from cypherguard.syntax import quote_name, quote_string
 
 
 def shown(name: str) -> str:
@@ -15,6 +15,14 @@ def shown(name: str) -> str:
     # Once escapes are added, a backslash of the name's own could pair with one of theirs.
     pieces = (c if c.isprintable() and c != "\\" else escaped(c) for c in name)
     return "`" + "".join(pieces).replace("`", "``") + "`"
+
+
+def shown_value(value: object, width: int = 60) -> str:
+    """A stored value as a literal, on one line and cut to `width`: it is untrusted text."""
+    if not isinstance(value, str):
+        return str(value).lower() if isinstance(value, bool) else str(value)[:width]
+    literal = "".join(c if c.isprintable() else escaped(c) for c in quote_string(value[:width]))
+    return literal + "…" * (len(value) > width)
 
 
 def escaped(character: str) -> str:

@@ -67,6 +67,8 @@ def prompt(
     outline = outline_of(schema)
     if len(outline.whole) <= max_chars:
         return outline.whole
+    if schema.profile and len(bare := outline_of(schema.with_profile(None)).whole) <= max_chars:
+        return bare  # every name matters more than any value
     wanted = ranked(outline, question, embedder, known_values) if question else ()
     if question and (page := next(_pages(outline, wanted, max_chars, question, skips=_MOST_SKIPPED), None)):
         return page.text()

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 from pydantic import BaseModel
 
+from cypherguard.diagnostics.codes import CANNOT_MATCH
 from cypherguard.errors import UsageError
 from cypherguard.gate import Report, validate
 from cypherguard.policy import Policy
@@ -51,6 +52,7 @@ class Tool:
     `translator(arguments)` returns `(cypher, params)`, which must pass the gate under `schema` and `policy`; a
     missing LIMIT is added unless `add_limit` is false. `present(arguments, rows)` may reshape its rows.
     `function(arguments, db)` returns the result itself. Both get an instance of the model.
+    Set `takes_cypher` if the caller writes the query itself, and so should hear every warning.
     """
 
     name: str
@@ -63,6 +65,7 @@ class Tool:
     policy: Policy = field(default_factory=Policy)
     add_limit: bool = True
     writes: bool = False
+    takes_cypher: bool = False
 
     def __post_init__(self) -> None:
         plain = self.name.replace("_", "a").replace("-", "a")
@@ -101,12 +104,13 @@ class Tool:
             raise ToolError(f"{self.name} needs a database, and none was given")
         if not _enforces(db, self.policy):
             raise ToolError(f"{self.name} has access rules that the database's policy lacks, so it cannot run there")
-        rows = shortening_view(db).execute(cypher, params)
+        rows, warnings = _rows_and_warnings(shortening_view(db), cypher, params, self.takes_cypher)
         # A query that ends in LIMIT 1 asks for one thing, not for a list, unless the model chose that limit.
         is_list = limit is not None and (limit > 1 or getattr(checked, "limit", None) == 1)
         value = self.present(checked, rows) if self.present else rows
         outcome = value if isinstance(value, Outcome) else Outcome(value)
-        return outcome._replace(reached_limit=outcome.reached_limit or (is_list and len(rows) >= (limit or 0)))
+        reached_limit = outcome.reached_limit or (is_list and len(rows) >= (limit or 0))
+        return outcome._replace(reached_limit=reached_limit, remark=" ".join(filter(None, [outcome.remark, warnings])))
 
     @cached_property
     def _schema(self) -> Schema:
@@ -127,16 +131,38 @@ class Tool:
         return (report.query, params), _final_limit(report, params)
 
 
+def _rows_and_warnings(db: Database, cypher: str, params: dict[str, Any], takes_cypher: bool) -> tuple[Rows, str]:
+    """A caller who chooses only the values hears only of what does not match."""
+    from cypherguard.database import GraphSession, Neo4jDatabase
+
+    if not isinstance(db, Neo4jDatabase | GraphSession):
+        return db.execute(cypher, params), ""
+    result = (checking_values(db) if takes_cypher else db).fetch(cypher, params)
+    if takes_cypher:
+        return result.rows, result.feedback()
+    found = [each for each in result.warnings if each.code in CANNOT_MATCH or each.code == "empty-result"]
+    return result.rows, " ".join(part for each in found[:3] for part in (each.message, each.hint) if part)
+
+
 def shortening_view(db: D) -> D:
     """`db` for rows that are shortened before a model reads them: long lists of numbers do not count to `max_bytes`."""
+    return _view(db, lambda pipeline: replace(pipeline, counts_long_lists=False))
+
+
+def checking_values(db: D) -> D:
+    """`db` for a model's own Cypher: with `check_values`, unless its owner has switched that off."""
+    return _view(db, lambda pipeline: replace(pipeline, check_values=pipeline.check_values is not False))
+
+
+def _view(db: D, change: Callable[[Any], Any]) -> D:
     from cypherguard.database import GraphSession, Neo4jDatabase
 
     view: Any = db
     if isinstance(db, GraphSession):
         view = copy.copy(db)  # with the same history
-        view.db = shortening_view(db.db)
+        view.db = _view(db.db, change)
     elif isinstance(db, Neo4jDatabase):
-        view = db.with_pipeline(replace(db.pipeline, counts_long_lists=False))
+        view = db.with_pipeline(change(db.pipeline))
     return cast(D, view)
 
 

@@ -2,6 +2,7 @@
 
     python -m tests.access.differential scope 20000
     python -m tests.access.differential hidden 20000
+    python -m tests.access.differential values 2000
 
 It starts a server of its own, or wipes and uses the one that NEO4J_TEST_URI names.
 """
@@ -25,6 +26,7 @@ from cypherguard.gate import scoped
 from cypherguard.policy import Scope
 from cypherguard.strategies import bulk
 from tests.access import forms, world
+from tests.patience import patient_value_checks
 from tests.servers.neo4j import Connection, Server
 
 _BATCH = 200  # queries on one random graph
@@ -180,9 +182,48 @@ def compare_hidden(server, count, seed=1, version=None, progress=None, batch=_BA
     return tally
 
 
+@patient_value_checks()
+def compare_values(server, count, seed=1, version=None, progress=None, batch=50):
+    """Warnings, the prompt and the saved profile, before and after all that the viewer may not see has changed."""
+    tally, policy = Tally(), world.roomy(**world.HIDDEN, scope=world.SCOPE)
+    world.prepare(server)
+
+    def told(queries, policy, tenant):
+        db = Neo4jDatabase(driver=server.driver, schema=world.SCHEMA, policy=policy, check_values=True)
+        if tenant:  # another tenant has filled the caches first
+            db.for_tenant("b").load_schema(values=True)
+            db = db.for_tenant(tenant)
+        said = {"the prompt": db.schema_for_prompt().to_prompt()}
+        saved = db.load_schema(values=True)
+        said["the saved profile"] = world.SCHEMA.replace(profile=saved.profile).to_json()
+        for query in queries:
+            try:
+                said[query] = db.fetch(query, forms.PARAMETERS).feedback()
+            except (QueryRejected, DatabaseError) as error:
+                said[query] = f"{type(error).__name__}: {error}"
+        return said
+
+    for random, _, size in _batches(count, seed, batch):
+        queries = [random.choice((forms.value_query,) * 3 + (forms.pattern_query,))(random) for _ in range(size)]
+        world.load(server, random)
+        first, unguarded_first = told(queries, policy, "a"), told(queries[:5], world.roomy(), None)
+        world.change_hidden(server)
+        world.change_others(server, "a")
+        second, unguarded_second = told(queries, policy, "a"), told(queries[:5], world.roomy(), None)
+        tally.counts["queries"] += size
+        tally.counts["explained"] += sum("Warning" in first[query] for query in queries)
+        tally.counts["would differ without access rules"] += sum(
+            said != unguarded_second[key] for key, said in unguarded_first.items()
+        )
+        tally.wrong += [(key, said, second[key]) for key, said in first.items() if said != second[key]]
+        if progress:
+            progress(tally)
+    return tally
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("check", choices=["scope", "hidden"])
+    parser.add_argument("check", choices=["scope", "hidden", "values"])
     parser.add_argument("count", type=int)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--version", type=int, choices=[5, 25], help="give 5 for a Neo4j 5 server")
@@ -199,7 +240,7 @@ def main():
 
     uri = os.environ.get("NEO4J_TEST_URI")
     with contextlib.closing(Connection(uri) if uri else Server().start()) as server:
-        compare = compare_scope if args.check == "scope" else compare_hidden
+        compare = {"scope": compare_scope, "hidden": compare_hidden, "values": compare_values}[args.check]
         sys.exit(bool(compare(server, args.count, args.seed, args.version, progress).wrong))
 
 

@@ -197,3 +197,26 @@ def pattern_query(random):
 
 def side_door_query(random):
     return _expanded(random, _DOORS, "query")
+
+
+def value_query(random):
+    """A read that is mostly empty, because it looks for a slip or for a value out of range."""
+    start, hop, end = random.choice(
+        [("Person", "KNOWS", "Person"), ("Person", "WORKS_AT", "Company"), ("Company", "IN", "Country")]
+    )
+    left, right = (random.choice([f":{label}", f":{label}", ""]) for label in (start, end))
+    text = random.choice(["ann", "ANNE", "Annie", "A", "b", "a-b", "zed"])
+    keys = {"Person": "born", "Company": "salary", "Country": "size"}
+    name, label = random.choice([("a", start), ("b", end)])
+    condition = random.choice(
+        [
+            f"{name}.name {random.choice(['=', '=', '<>', 'CONTAINS', 'STARTS WITH', '=~'])} '{text}'",
+            f"{name}.{keys[label]} {random.choice(['> 5000', '< 0', '= 7', '<> 1'])}",
+            f"toLower({name}.name) IN ['{text.lower()}']",
+        ]
+    )
+    pattern = f"(a{left})-[{random.choice([f':{hop}', f':{hop}', ''])}]->(b{right})"
+    ending = random.choice(
+        ["RETURN count(a) AS n", "RETURN a.name AS name", "WITH a, count(b) AS n WHERE n > 9 RETURN n"]
+    )
+    return f"MATCH {pattern} WHERE {condition} {ending}"

@@ -136,7 +136,8 @@ def test_what_is_visible_can_be_read(query):
 
 
 def test_every_code_is_tested():
-    assert set(AccessRule.codes) == {*REFUSED, "unscoped", "unscopable", "too-large", "reserved-parameter"}
+    of_writes = {"scope-property", "shared-write"}  # in tests/writes
+    assert set(AccessRule.codes) == {*REFUSED, *of_writes, "unscoped", "unscopable", "too-large", "reserved-parameter"}
 
 
 @pytest.mark.parametrize(

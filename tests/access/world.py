@@ -101,3 +101,12 @@ def change_hidden(server):
     server.run(f"MATCH (p:Person) SET p.salary = {other.format('p.salary')}")
     server.run("MATCH (p:Person) SET p.bio = CASE p.bio WHEN 'a' THEN 'b' WHEN 'b' THEN null ELSE 'a' END")
     server.run(f"MATCH ()-[r:KNOWS]->() SET r.trust = {other.format('r.trust')}")
+
+
+def change_others(server, tenant):
+    """Respell what other tenants hold, so that it becomes a near miss of what queries look for."""
+    server.run(
+        "MATCH (n) WHERE coalesce(n.tenant, '') <> $tenant AND NOT n:Country "
+        "SET n.name = 'Anne', n.born = CASE WHEN n:Person THEN 1900 + n.id END",
+        tenant=tenant,
+    )

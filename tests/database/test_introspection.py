@@ -1,6 +1,6 @@
 import pytest
 
-from cypherguard import GraphSchema, Policy, QueryRejected
+from cypherguard import GraphSchema, Policy
 from cypherguard.schema import Constraint, Index
 
 GRAPH = """
@@ -70,7 +70,6 @@ def test_a_live_schema_is_cached_until_it_is_due(server, connect):
     assert cached.load_schema().labels == fresh.load_schema().labels == set()
     server.run("CREATE (:New {id: 1})")
     assert fresh.execute(query) == [{"id": 1}]
-    with pytest.raises(QueryRejected):
-        cached.execute(query)
+    assert cached.load_schema().labels == set() and not cached.check(query)
     assert cached.load_schema(refresh=True) is cached.schema
     assert cached.execute(query) == [{"id": 1}]

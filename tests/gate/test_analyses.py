@@ -7,10 +7,12 @@ from cypherguard.analysis import dataflow
 from cypherguard.analysis.access.changes import ChangeFlow
 from cypherguard.analysis.access.flow import ElementFlow
 from cypherguard.analysis.binder.state import BINDERS
+from cypherguard.analysis.grain import Grain
 from cypherguard.analysis.readings import analysed
 from cypherguard.analysis.rows import RowBounds
 from cypherguard.analysis.semantics.checker import TypeCheck
 from cypherguard.database.plan.sizes import Sizes
+from cypherguard.lint.inference import _Statement
 from cypherguard.lint.shapes import Shapes
 from cypherguard.syntax import nodes as n
 
@@ -32,7 +34,7 @@ def test_no_analysis_is_missing_from_this_file():
     def below(cls):
         return {each for sub in cls.__subclasses__() for each in (sub, *below(sub))}
 
-    assert below(dataflow.Dataflow) == {TypeCheck, ElementFlow, ChangeFlow, RowBounds, Sizes, Shapes}
+    assert below(dataflow.Dataflow) == {TypeCheck, ElementFlow, ChangeFlow, RowBounds, Sizes, Shapes, _Statement, Grain}
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from neo4j.exceptions import ClientError
 
 from cypherguard import Policy, validate
 from cypherguard.analysis.catalog import lifecycle
+from cypherguard.diagnostics.codes import CODES
 from cypherguard.policy.config import PRESETS
 
 GRAPH = "CREATE (a:A {k: 1})-[:R {w: 1}]->(b:A {k: 2})-[:S]->(:B {k: 3}), (a)-[:S]->(b)"
@@ -92,7 +93,7 @@ def test_a_safe_fix_keeps_the_result_in_both_versions(neo4j_any):
     neo4j_any.reset()
     has_25 = not neo4j_any.driver.get_server_info().agent.startswith("Neo4j/5.")
     for query in FIXED:
-        fixed = validate(query, policy=application(5)).fixed()
+        fixed = validate(query, policy=application(5)).fixed(codes=CODES["deprecated"])
         assert not deprecations(fixed, 5), fixed
         expected = rows(f"CYPHER 5 {query}")
         assert expected and rows(f"CYPHER 5 {fixed}") == expected, fixed
@@ -101,7 +102,7 @@ def test_a_safe_fix_keeps_the_result_in_both_versions(neo4j_any):
 
 @pytest.mark.parametrize("query", UNFIXED)
 def test_no_safe_fix_where_the_result_could_change(query):
-    assert validate(query, policy=application(5)).fixed() == query
+    assert validate(query, policy=application(5)).fixed(codes=CODES["deprecated"]) == query
 
 
 def test_deprecated_names_are_those_that_the_servers_list(neo4j_latest, neo4j_5):

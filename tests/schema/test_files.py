@@ -64,10 +64,10 @@ def test_real_schemas_load_whole():
             assert "ANY" not in schema.node_properties[label].values()
 
 
-def test_enhanced_statistics_and_metadata_are_ignored_and_repeats_are_merged():
+def test_metadata_is_ignored_and_repeats_are_merged():
     entries = [{"property": "p", "type": "STRING", "values": ["a"]}, {"property": "p", "type": "INTEGER"}, "q"]
     schema = GraphSchema.from_dict({"node_props": {"A": entries}, "metadata": {"index": []}, "rel_props": None})
-    assert schema == GraphSchema(node_properties={"A": {"p": "INTEGER | STRING", "q": "ANY"}})
+    assert schema.with_profile(None) == GraphSchema(node_properties={"A": {"p": "INTEGER | STRING", "q": "ANY"}})
 
 
 def test_triples():

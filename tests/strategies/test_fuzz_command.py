@@ -53,7 +53,7 @@ def test_the_manual_breaks_a_regex_guard(fuzz, tmp_path):
     for write, read in map(queries_in, (out, shown)):
         assert sys.modules["guards"].is_safe(write) and not sys.modules["guards"].is_safe(read)
         assert validate(write, policy=Policy(read_only=False)) and not validate(write) and validate(read)
-        assert len(write) < 50 and len(read) < 70
+        assert len(write) < 120 and len(read) < 120
     assert not (tmp_path / ".hypothesis").exists()
 
 

@@ -79,7 +79,7 @@ def arithmetic(check: TypeCheck, node: n.Arithmetic) -> Type:
     left = check.visit(node.operands[0])
     for symbol, operand in zip(node.operators, node.operands[1:], strict=True):
         right = check.visit(operand)
-        kinds = _result(symbol, left.kinds, right.kinds)
+        kinds = result_kinds(symbol, left.kinds, right.kinds)
         if not kinds:
             message = f"`{symbol}` cannot join {t.described(left.kinds)} and {t.described(right.kinds)}."
             between = symbol == "-" and left.kinds & right.kinds & t.INSTANT
@@ -91,7 +91,7 @@ def arithmetic(check: TypeCheck, node: n.Arithmetic) -> Type:
     return left
 
 
-def _result(symbol: str, left: int, right: int) -> int:
+def result_kinds(symbol: str, left: int, right: int) -> int:
     """The kinds of `left symbol right`. Zero if no pair of kinds fits."""
     if symbol == "||":
         return left & right & (t.STRING | t.LIST)

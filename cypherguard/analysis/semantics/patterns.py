@@ -94,7 +94,7 @@ def _predicates(check: TypeCheck, element: Element, value: Type, compares: bool)
     if element.properties is not None:
         given = check.visit(element.properties).fields or {}
         for entry in element.properties.entries if isinstance(element.properties, n.MapLiteral) else ():
-            stored = check.property(value, entry.key, entry)
+            stored = check.facts.types[id(entry)] = check.property(value, entry.key, entry)
             if compares:
                 check.compared(entry, stored, given[entry.key])
 

@@ -66,7 +66,7 @@ def set_(check: TypeCheck, clause: n.Set | n.Remove) -> None:
             subject = check.visit(item.target, t.ENTITY)
             check.visit(item.value, t.MAP | t.ENTITY if check.version == 5 else t.MAP)
             for entry in item.value.entries if isinstance(item.value, n.MapLiteral) else ():
-                check.property(subject, entry.key, entry)
+                check.facts.types[id(entry)] = check.property(subject, entry.key, entry)
         else:
             _property_target(check, item.target)
             check.visit(item.value)

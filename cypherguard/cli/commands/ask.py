@@ -100,6 +100,7 @@ def _show(result: dict[str, Any]) -> None:
         sys.stdout.write(table(list(rows[0]), rows))
     sys.stdout.flush()
     notes = [f"Fixed: {fix}" for fix in result.get("fixes", ())]
+    notes += [f"Warning: {each['message']} {each['hint'] or ''}".rstrip() for each in result.get("warnings", ())]
     if rows is None:
         notes.append(f"No answer. {result.get('reason') or result['error']}")
     else:

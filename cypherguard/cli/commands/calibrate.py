@@ -99,7 +99,7 @@ def _queries(paths: list[str]) -> Iterator[_Query]:
 
 def _logged(path: str) -> Iterator[_Query]:
     """Each query that ran, once."""
-    ran = {entry.query: getattr(entry, "parameters", {}) for entry in LogReader([path]) if entry.verdict == "ran"}
+    ran = {entry.query: entry.parameters or {} for entry in LogReader([path]) if entry.verdict == "ran"}
     return (_Query(path, text, parameters) for text, parameters in ran.items())
 
 

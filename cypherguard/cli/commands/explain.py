@@ -13,13 +13,24 @@ from cypherguard.lint.terminal import printable
 
 def configure(parser: argparse.ArgumentParser) -> None:
     querying.add_query_options(parser)
+    parser.add_argument("--why", action="store_true", help="check values too, and run a read to say why it is empty")
     parser.add_argument("--format", choices=["text", "json"], default="text", help="default: text")
 
 
 def run(args: argparse.Namespace) -> int:
-    with querying.connect(args) as db:
-        assessment = querying.for_tenant(db, args).assess(querying.query_text(args), dict(args.param) or None)
-    report, plan, work = assessment.report, assessment.plan, assessment.work
+    with querying.connect(args, check_values=args.why) as db:
+        view, query, parameters = querying.for_tenant(db, args), querying.query_text(args), dict(args.param)
+        assessment = view.assess(query, parameters or None)
+        report, plan, work = assessment.report, assessment.plan, assessment.work
+        if (
+            args.why
+            and plan
+            and plan.query_type == "r"
+            and report.errors == report.limit_errors
+            and report.effects == {"read"}
+        ):
+            warnings = view.fetch(query, parameters, truncate=True).warnings
+            report = report.with_diagnostics([*report.errors, *warnings])
     if args.format == "json":
         verdict = {
             "ok": report.ok,

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
-from cypherguard.agents.briefing import for_model, visible_schema
+from cypherguard.agents.briefing import for_model
 from cypherguard.cli.model_facing import add_database_options, database_options
 from cypherguard.cli.querying import for_tenant
 from cypherguard.database import Neo4jDatabase
@@ -112,11 +112,11 @@ def run(args: argparse.Namespace) -> int:
 
 def _toolset(name: str, db: Neo4jDatabase, writes: bool) -> Iterable[Tool]:
     if name == "schema":
-        return ExtendedAgentTools(visible_schema(db), db.policy, allow_writes=writes)
+        return ExtendedAgentTools(db.schema_for_prompt(), db.policy, allow_writes=writes)
     if name == "entity":
         # With some types hidden, a hop must list the others.
         return entity_tools(
-            schema=visible_schema(db) if db.policy.hidden_relationship_types else None, policy=db.policy
+            schema=db.schema_for_prompt() if db.policy.hidden_relationship_types else None, policy=db.policy
         )
     if ":" not in name:
         raise UsageError(f"--tools takes schema, entity or MODULE:NAME, not {name!r}")

@@ -11,10 +11,12 @@ from cypherguard.cli.table import table
 from cypherguard.database import ResultTooLarge, TooManyChanges
 from cypherguard.gate import QueryRejected
 from cypherguard.lint.reporters.text import counted
+from cypherguard.lint.terminal import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     querying.add_query_options(parser)
+    querying.add_values_option(parser)
     parser.add_argument("--truncate", action="store_true", help="add a missing LIMIT, and drop rows past the caps")
     parser.add_argument("--dry-run", action="store_true", help="run a write, report what it changed, and roll it back")
     parser.add_argument("--log", metavar="FILE", help="append the query and its outcome to this query log")
@@ -22,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with querying.connect(args, log=args.log) as db:
+    with querying.connect(args, log=args.log, check_values=args.check_values) as db:
         try:
             view = querying.for_tenant(db, args)
             fetch = view.preview if args.dry_run else view.fetch
@@ -44,5 +46,5 @@ def run(args: argparse.Namespace) -> int:
     if result.changes or args.dry_run:
         print(f"{'Rolled back' if args.dry_run else 'Committed'}: {result.changes}.", file=sys.stderr)
     for warning in result.warnings:
-        print(warning, file=sys.stderr)
+        print(printable(str(warning)), file=sys.stderr)
     return 0

@@ -59,8 +59,8 @@ class AsyncNeo4jDatabase(BaseDatabase):
     ) -> PlanCost:
         return self._plan_cost(await self.assess(cypher, params, tenant=tenant), within_budget=True)
 
-    async def load_schema(self, *, refresh: bool = False) -> GraphSchema:
-        return self.policy.visible(await self._drive(self.pipeline.live_schema(self.target, refresh)))
+    async def load_schema(self, *, refresh: bool = False, values: bool = False) -> GraphSchema:
+        return await self._drive(self._load_schema(refresh, values))
 
     async def close(self) -> None:
         if self._owns_driver and not self._driver.is_inherited:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 import os
 from collections.abc import Iterable
 from dataclasses import replace
@@ -57,12 +58,15 @@ class BaseDatabase:
         schema_timeout: float = 120,
         mode: Mode = "enforce",
         known_queries: KnownChoice = None,
+        check_values: bool | None = None,
     ) -> None:
         """Give `uri` and the credentials, or a `driver` that you keep and close. Nothing connects until it must."""
         if (uri is None) == (driver is None) or (driver is not None and (user or password)):
             raise UsageError("Give either uri, user and password, or driver=, but not both.")
         self.pipeline = Pipeline.create(schema, policy, log, plan_ttl, schema_ttl, schema_timeout, rules=rules)
-        self.pipeline = replace(self.pipeline, mode=mode, known_queries=KnownQueries.of(known_queries))
+        self.pipeline = replace(
+            self.pipeline, mode=mode, known_queries=KnownQueries.of(known_queries), check_values=check_values
+        )
         self.target = Target(database, user=user)
         self._owns_driver = driver is None
         if driver is None:
@@ -139,6 +143,14 @@ class BaseDatabase:
         return QueryResult(
             report.query, reply.columns, list(reply.rows), reply.truncated, assessment.work, changes, report.warnings
         )
+
+    def _load_schema(self, refresh: bool, values: bool) -> Steps[GraphSchema]:
+        schema = yield from self.pipeline.live_schema(self.target, refresh)
+        if values:
+            checks = replace(self.pipeline, schema=schema).value_checks(self.target, self.policy.timeout)
+            names = sorted(schema.labels), sorted(schema.relationship_types)
+            schema = yield from checks.profiled(schema, *names, math.inf, recent=refresh)
+        return self.policy.visible(schema)
 
     def _plan_cost(self, assessment: Assessment, *, within_budget: bool) -> PlanCost:
         if assessment.plan is None or (within_budget and any(each.rule == "plan" for each in assessment.report.errors)):

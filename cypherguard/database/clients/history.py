@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cypherguard.database.clients.synchronous import Neo4jDatabase
+    from cypherguard.database.results import QueryResult
     from cypherguard.schema import GraphSchema
 
 _LONGEST_FIELD = 1000
@@ -105,13 +106,17 @@ class GraphSession:
 
     def execute(self, cypher: str, params: Mapping[str, Any] | None = None) -> list[dict[str, Any]]:
         """As `Neo4jDatabase.execute`. Refusals and errors enter the history, and are raised too."""
+        return self.fetch(cypher, params).rows
+
+    def fetch(self, cypher: str, params: Mapping[str, Any] | None = None) -> QueryResult:
+        """As `execute`, with the warnings and all else that `Neo4jDatabase.fetch` gives."""
         try:
-            rows = self.db.execute(cypher, params)
+            result = self.db.fetch(cypher, params)
         except Exception as error:
             self.history.record(HistoryEntry(cypher, dict(params or {}), error=str(error)))
             raise
-        self.history.record(HistoryEntry(cypher, dict(params or {}), len(rows)))
-        return rows
+        self.history.record(HistoryEntry(cypher, dict(params or {}), len(result.rows)))
+        return result
 
     def __enter__(self) -> GraphSession:
         return self

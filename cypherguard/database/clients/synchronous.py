@@ -27,6 +27,8 @@ class Neo4jDatabase(BaseDatabase):
     `schema=None` skips the schema rule, and `schema="live"` checks against the database's own.
     With `mode="observe"` every query runs, and the log says which would have been refused. `known_queries` is the
     path of a script of reviewed queries, or their texts: a query of one of those shapes runs whatever the rules say.
+    With `check_values`, warnings draw on a profile of the data, and an empty result comes with its reason. Unless it
+    is set, it is on only where a model writes the Cypher.
     """
 
     _drivers, _driver_class = neo4j.GraphDatabase, neo4j.Driver
@@ -71,9 +73,20 @@ class Neo4jDatabase(BaseDatabase):
         """As `plan_cost`, but raises `QueryRejected` if the plan rule refuses. The other rules do not decide here."""
         return self._plan_cost(self.assess(cypher, params, tenant=tenant), within_budget=True)
 
-    def load_schema(self, *, refresh: bool = False) -> GraphSchema:
-        """The database's own schema, without what the policy hides. It is cached for `schema_ttl` seconds."""
-        return self.policy.visible(self._drive(self.pipeline.live_schema(self.target, refresh)))
+    def load_schema(self, *, refresh: bool = False, values: bool = False) -> GraphSchema:
+        """The database's own schema, without what the policy hides. It is cached for `schema_ttl` seconds.
+
+        With `values` it has a profile of the data, as far as the policy and the tenant may see it.
+        """
+        return self._drive(self._load_schema(refresh, values))
+
+    def schema_for_prompt(self, question: str | None = None) -> GraphSchema:
+        """The schema that queries are held against, as a model may see it. For cypherguard's own packages."""
+        given = self.pipeline.schema
+        schema = given if isinstance(given, GraphSchema) else self._drive(self.pipeline.live_schema(self.target))
+        if self.pipeline.check_values and (self.pipeline.tenancy.tenant is not None or not self.policy.scope):
+            schema = self._drive(self.pipeline.value_checks(self.target).for_question(schema, question))
+        return self.policy.visible(schema)
 
     def doctor(self) -> list[Check]:
         """The checks of `cypherguard doctor`. Raises a `DatabaseError` if the server cannot be used at all."""

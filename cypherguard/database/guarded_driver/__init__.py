@@ -30,6 +30,7 @@ def guard(
     rules: Iterable[Rule] = (),
     mode: Mode = "enforce",
     known_queries: KnownChoice = None,
+    check_values: bool = False,
     truncate: bool = False,
     log: LogChoice = None,
     plan_ttl: float = 60,
@@ -48,7 +49,9 @@ def guard(
     if not isinstance(driver, neo4j.Driver | neo4j.AsyncDriver):
         raise UsageError(f"guard() takes a neo4j driver, not {type(driver).__name__}")
     pipeline = Pipeline.create(schema, policy, log, plan_ttl, schema_ttl, schema_timeout, trusted, rules)
-    pipeline = replace(pipeline.for_tenant(tenant), mode=mode, known_queries=KnownQueries.of(known_queries))
+    pipeline = replace(
+        pipeline.for_tenant(tenant), mode=mode, known_queries=KnownQueries.of(known_queries), check_values=check_values
+    )
     pipeline.tenancy.require(pipeline.policy)
     pipeline = replace(pipeline, always_truncates=truncate and mode == "enforce")
     guarded = GuardedAsyncDriver if isinstance(driver, neo4j.AsyncDriver) else GuardedDriver

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any
 
 import neo4j
 
+from cypherguard.database.cache import ExpiringCache
 from cypherguard.database.guarded_driver.results import AsyncBufferedResult, BufferedResult, transformed
 from cypherguard.database.log.attempt import request_id_in
 from cypherguard.database.pipeline.decisions import Pipeline
@@ -17,10 +19,14 @@ from cypherguard.database.transport.failures import as_driver_errors
 from cypherguard.database.transport.reading import fetch_size, read
 from cypherguard.database.transport.sending import Send, Transport
 from cypherguard.database.transport.transaction import Transaction
+from cypherguard.gate import Report
 
 Query = str | neo4j.Query
 
 _SHARED_WITH_PLANNING = ("database", "impersonated_user", "auth", "bookmarks", "bookmark_manager")
+
+_log = logging.getLogger("cypherguard")
+_logged: ExpiringCache[bool] = ExpiringCache(600)
 
 
 class SessionRunner:
@@ -107,7 +113,8 @@ class SessionRunner:
         request_id = request_id_in(getattr(source, "metadata", None))
         steps = self._pipeline.run(self._target, text, parameters, self._pipeline.always_truncates, request_id)
         with self._errors(withhold=False):
-            _, reply = yield from self._transport.answer(steps, text, send)
+            assessment, reply = yield from self._transport.answer(steps, text, send)
+        _log_warnings(assessment.report)
         return reply
 
     def _managed(self, work: Callable[[Transaction], Calls[T]], writer: bool, like: object) -> Calls[T]:
@@ -136,3 +143,13 @@ def _target(config: Mapping[str, Any]) -> Target:
     user = auth[0] if isinstance(auth, tuple) else getattr(auth, "principal", None)
     other = config.get("impersonated_user")
     return Target(config.get("database"), login, other, other or user)
+
+
+def _log_warnings(report: Report) -> None:
+    """A driver's result has no place for them. Each is logged once in ten minutes, however often its query runs."""
+    for found in report.warnings:
+        if not _logged.get(key := (hash(report.query), found.code, found.span)):
+            _logged.put(key, True)
+            _log.log(
+                logging.INFO if found.rule == "deprecated" else logging.WARNING, "A query ran with a warning: %s", found
+            )

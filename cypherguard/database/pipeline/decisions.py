@@ -7,9 +7,11 @@ import os
 import sys
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Literal, NoReturn
 
 from cypherguard.database.changes import Changes
+from cypherguard.database.errors import DatabaseError, QueryFailed
 from cypherguard.database.inspection.live_schemas import LiveSchemas
 from cypherguard.database.known.matching import KnownQueries, KnownQuery
 from cypherguard.database.log.attempt import Attempt, Mode
@@ -28,6 +30,10 @@ from cypherguard.database.pipeline.tenancy import Tenancy
 from cypherguard.database.plan.planner import Planner
 from cypherguard.database.results import Assessment
 from cypherguard.database.steps import Access, Cap, Reply, Request, Steps, Target
+from cypherguard.database.value_checks.asking import SECONDS_EACH, Rows, for_own_queries
+from cypherguard.database.value_checks.checks import ValueChecks
+from cypherguard.database.value_checks.explaining import is_nothing
+from cypherguard.database.value_checks.profiles import Profiles
 from cypherguard.errors import UsageError
 from cypherguard.gate import Gate, QueryRejected, Report
 from cypherguard.policy import Policy
@@ -54,6 +60,7 @@ class Pipeline:
     log: QueryLog | None
     planner: Planner
     live_schemas: LiveSchemas
+    profiles: Profiles
     trusted: frozenset[str] = frozenset()
     rules: tuple[Rule, ...] = ()
     name_warnings: NameWarnings = field(default_factory=NameWarnings)
@@ -63,6 +70,7 @@ class Pipeline:
     # False where long lists of numbers are left out of the rows before anyone reads them.
     counts_long_lists: bool = True
     always_truncates: bool = False
+    check_values: bool | None = None  # None leaves it off, but for queries that a model writes
 
     def __post_init__(self) -> None:
         if not (isinstance(self.schema, GraphSchema) or self.schema in (None, "live")):
@@ -73,6 +81,10 @@ class Pipeline:
             raise UsageError(f'mode must be "enforce" or "observe", not {self.mode!r}')
         if self.mode == "observe" and self.has_access_rules:
             raise UsageError("Observe mode runs every query as it is, so it cannot be combined with access rules.")
+        if not isinstance(self.check_values, bool | None):
+            raise UsageError(f"check_values must be True or False, not {self.check_values!r}")
+        if isinstance(self.schema, GraphSchema) and self.schema.profile and self.has_access_rules:
+            object.__setattr__(self, "schema", self.schema.with_profile(None))  # it may be another tenant's
 
     @classmethod
     def create(
@@ -90,10 +102,8 @@ class Pipeline:
             raise UsageError("plan_ttl and schema_ttl must not be negative, and schema_timeout must be positive")
         opened = log if log is None or isinstance(log, QueryLog) else QueryLog(log)
         policy = Policy() if policy is None else policy
-        live_schemas = LiveSchemas(schema_ttl, schema_timeout)
-        pipeline = cls(
-            schema, policy, opened, Planner(plan_ttl), live_schemas, frozenset(trusted), checked_rules(rules)
-        )
+        caches = Planner(plan_ttl), LiveSchemas(schema_ttl, schema_timeout), Profiles(schema_ttl)
+        pipeline = cls(schema, policy, opened, *caches, frozenset(trusted), checked_rules(rules))
         if isinstance(schema, GraphSchema):
             pipeline.name_warnings.compare(policy, schema)
         return pipeline
@@ -146,6 +156,22 @@ class Pipeline:
     def known_schema(self, target: Target) -> GraphSchema | None:
         return self.live_schemas.last(target) if isinstance(self.schema, str) else self.schema
 
+    def value_checks(self, target: Target, seconds: float | None = None) -> ValueChecks:
+        """`seconds` is the most that each of their queries may take."""
+        self.tenancy.require(self.policy)
+        viewer = target, self.tenancy, self.policy.access_key, self.rules
+        ask = partial(self._ask, target, seconds or SECONDS_EACH)
+        return ValueChecks(self.profiles, viewer, self.tenancy.applied(self.policy), ask)
+
+    def _ask(self, target: Target, seconds: float, cypher: str, parameters: Parameters) -> Steps[Rows | None]:
+        """Run a profile's or a probe's query. It is judged like the caller's own, and is not logged."""
+        own = replace(self, policy=for_own_queries(self.policy, seconds), check_values=False)
+        try:
+            request = yield from own._admit(target, Attempt(cypher, parameters, target), truncate=False)  # noqa: SLF001
+            return (yield request._replace(origin="cypherguard")).rows
+        except (QueryRejected, DatabaseError):
+            return None
+
     def for_tenant(self, tenant: Tenant | None) -> Pipeline:
         return self if tenant is None else replace(self, tenancy=self.tenancy.bound(tenant, self.policy))
 
@@ -175,6 +201,8 @@ class Pipeline:
         assessment = attempt.assessment or Assessment(Report(cypher, ()))
         if dry_run:
             return replace(assessment, report=with_cap_warning(assessment.report, attempt.changes, self.policy)), reply
+        if attempt.changes:
+            self.profiles.note_write()
         if attempt.changes and self.schema == "live" and self._is_beyond_schema(attempt):
             self.live_schemas.expire(target)
         known = attempt.admitted_as == "known" and self._known(cypher, parameters)
@@ -196,10 +224,22 @@ class Pipeline:
             raise QueryRejected(report)
 
     def _enforce(self, attempt: Attempt) -> Steps[Reply]:
-        reply = yield (request := (yield from self._request(attempt)))
+        request = yield from self._request(attempt)
+        try:
+            reply = yield request
+        except QueryFailed as error:  # a warning often says what to mend more clearly than the server does
+            warnings = attempt.assessment.report.warnings if attempt.assessment else ()
+            if causes := [found for found in warnings if found.code == "mismatched-types"]:
+                error.args = (f"{error}\n{Report(attempt.query, causes).feedback()}",)
+            raise
         if self.withholds(request):
             hide_rewrite(reply.summary, attempt.query, attempt.parameters)
         attempt.rows, attempt.truncated = len(reply.rows), reply.truncated
+        assessment = None if attempt.admitted_as else attempt.assessment
+        if self.check_values and assessment and (assessment.report.diagnostics or is_nothing(reply.rows)):
+            checks, schema = self.value_checks(attempt.target), self.known_schema(attempt.target)
+            report = yield from checks.explained(schema, assessment.report, attempt.parameters, reply.rows)
+            attempt.assessment = replace(assessment, report=report)
         return reply
 
     def _observe(self, attempt: Attempt) -> Steps[Reply]:
@@ -316,6 +356,11 @@ class Pipeline:
         if is_doubted and self.schema == "live" and self.live_schemas.may_recheck(target):
             schema = yield from self.live_schema(target, refresh=True)
             report = _validated(self._gate(schema), cypher, parameters)
+        if self.check_values and schema and report.errors == report.limit_errors and "use" not in report.effects:
+            checks = self.value_checks(target)
+            return (
+                yield from checks.checked(schema, report, lambda own: _validated(self._gate(own), cypher, parameters))
+            )
         return schema, report
 
     def _schema(self, target: Target) -> Steps[GraphSchema | None]:
@@ -331,7 +376,9 @@ class Pipeline:
         if policy.has_access_rules:
             parameters = {**parameters, **self.tenancy.parameters(self.policy)}
             try:
-                running = yield from rewrite_for_access(report, schema, policy, parameters)
+                running = yield from rewrite_for_access(
+                    report, schema and schema.with_profile(None), policy, parameters
+                )
             except QueryRejected as refusal:
                 return Assessment(refusal.report), report.query, parameters
         findings, plan, work = yield from self.planner.judge(target, running, parameters, policy)

@@ -1,7 +1,5 @@
 from __future__ import annotations
 
-from cypherguard.analysis.labels.inference import Inference
-from cypherguard.analysis.labels.schema_index import index_of
 from cypherguard.diagnostics.codes import CODES
 from cypherguard.rules.base import Context, Rule
 from cypherguard.rules.schema import hops, indexes, names, smells
@@ -28,15 +26,13 @@ class SchemaRule(Rule):
     codes = CODES[name]
 
     def visit_Statement(self, _node: n.Statement, context: Context) -> None:
-        if context.schema is None:
+        if (inference := context.stored.inference) is None:
             return
-        visible = context.policy.visible(context.schema)  # no hint may name what the policy hides
-        inference = Inference(context.facts, index_of(visible), context.parameters, context.budget)
         growth = growth_of(context)
         names.check_labels(inference, growth, context)
         hops.check_hops(inference, growth, context)
         names.check_properties(inference, growth, context)
-        smells.check_comparisons(inference, context)
+        smells.check_comparisons(context)
 
     def visit_ProcedureCall(self, node: n.ProcedureCall | n.Match, context: Context) -> None:
         if context.schema is not None:

@@ -2,32 +2,18 @@
 
 from __future__ import annotations
 
-from cypherguard.analysis import types as t
 from cypherguard.analysis.entities import Entity, elements_in, selects
-from cypherguard.analysis.labels.inference import Inference
-from cypherguard.analysis.types import Type
+from cypherguard.analysis.stored import clash
 from cypherguard.rules.base import Context
+from cypherguard.rules.logic.types import incomparable
 from cypherguard.syntax import nodes as n
 
 
-def check_comparisons(inference: Inference, context: Context) -> None:
+def check_comparisons(context: Context) -> None:
     for syntax, left, right in context.facts.comparisons:
-        kinds = _kinds(left, inference), _kinds(right, inference)
-        if all(kinds) and not kinds[0] & kinds[1] and not (kinds[0] & t.NUMBER and kinds[1] & t.NUMBER):
-            message = f"{t.described(kinds[0])} and {t.described(kinds[1])} values are never equal, and have no order."
-            dated = (kinds[0] | kinds[1]) & t.INSTANT
-            hint = (
-                "Make both the same temporal type, as with date('2020-01-31')." if dated else "Give both the same type."
-            )
-            context.report(syntax, "impossible-comparison", message, hint)
-
-
-def _kinds(value: Type, inference: Inference) -> int:
-    use = value.origin
-    if use is None or use.owner is None:
-        return value.kinds
-    owners = inference.domain(use.owner).names
-    return t.EVERYTHING if owners is None else inference.index.property_kinds(use.owner.is_node, owners, use.key)
+        kinds = context.stored.declared(left), context.stored.declared(right)
+        if clash(*kinds):
+            context.report(syntax, "impossible-comparison", *incomparable(*kinds))
 
 
 def check_bounded(pattern: n.Pattern, context: Context) -> None:

@@ -21,7 +21,9 @@ from cypherguard.schema.errors import (
     type_at,
     unexpected,
 )
+from cypherguard.schema.forms import enhanced
 from cypherguard.schema.indexes import Constraint, Index, OnProperties
+from cypherguard.schema.profile import Profile
 
 FORMAT_VERSION = 1
 _SECTIONS = (
@@ -56,7 +58,7 @@ def sections(data: Mapping[Any, Any]) -> dict[str, Any]:
     exported = isinstance(data.get("metadata"), Mapping) and "constraint" in data["metadata"]
     given = {key: value for key, value in data.items() if key in _SECTIONS and value is not None}
     read = {keyword: reader(key, given.pop(key)) for key, (keyword, reader) in readers.items() if key in given}
-    return {"omits_labels": exported and "format_version" not in data, **read, **given}
+    return {"omits_labels": exported and "format_version" not in data, "profile": enhanced.read(data), **read, **given}
 
 
 def _on_properties(kind: type[OnProperties], path: str, section: object) -> list[OnProperties]:
@@ -94,16 +96,32 @@ def _properties(path: str, entries: object) -> dict[str, str]:
 
 def to_data(schema: SchemaContent) -> dict[str, Any]:
     data: dict[str, Any] = {"format_version": FORMAT_VERSION}
-    for key, section, names_key, names in (
-        ("node_props", schema.node_properties, "labels", schema.labels),
-        ("rel_props", schema.relationship_properties, "relationship_types", schema.relationship_types),
+    profile = schema.profile or Profile()
+    for key, section, profiles, names_key, names in (
+        ("node_props", schema.node_properties, profile.nodes, "labels", schema.labels),
+        (
+            "rel_props",
+            schema.relationship_properties,
+            profile.relationships,
+            "relationship_types",
+            schema.relationship_types,
+        ),
     ):
         if section is not None:
-            data[key] = {owner: [{"property": k, "type": t} for k, t in section[owner].items()] for owner in section}
+            data[key] = {
+                owner: [
+                    {"property": name, "type": kind} | enhanced.property_entry(profiles.get(owner, {}).get(name))
+                    for name, kind in owned.items()
+                ]
+                for owner, owned in section.items()
+            }
         elif names:
             data[names_key] = sorted(names)
     if schema.patterns is not None:
-        data["relationships"] = [dict(zip(ENDS, pattern, strict=True)) for pattern in sorted(schema.patterns)]
+        data["relationships"] = [
+            dict(zip(ENDS, pattern, strict=True)) | enhanced.pattern_entry(profile.cardinalities.get(pattern))
+            for pattern in sorted(schema.patterns)
+        ]
     if schema.label_sets is not None:
         data["label_sets"] = sorted(sorted(names) for names in schema.label_sets)
     for key, covering in (("indexes", schema.indexes), ("constraints", schema.constraints)):

@@ -25,6 +25,7 @@ def execute_cypher(names: Names, policy: Policy) -> Tool:
         rules.append(f"Unless it only aggregates, it must end in a LIMIT of at most {row_cap(policy)}.")
     return Tool(
         name="execute_cypher",
+        takes_cypher=True,
         description="Run one Cypher query and return its rows, which are complete up to its own LIMIT. Call it when no "
         f"simpler tool fits. {' '.join(rules)} Pass values as parameters, and give every path an upper bound. A "
         f"refused query comes back with the reason.\n\n{names.schema_text()}",

@@ -1,0 +1,1 @@
+"""`check_values`: a profile of the data, and the reason for an empty result."""
