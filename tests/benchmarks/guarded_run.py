@@ -34,7 +34,8 @@ NOVELTY = {
     "new literal": lambda turn: {"id": turn, "name": "x"},
 }
 NEEDS_A_COUNT = {
-    "counted start": "MATCH (m:Merchant)<-[:PAID]-(a)-[:PAID]->(o) WHERE toLower(m.name) = 'shop' + (%(id)d %% 999 + 999) "
+    "counted start": "MATCH (m:Merchant)<-[:PAID]-(a)-[:PAID]->(o) "
+    "WHERE toLower(m.name) = 'shop' + (%(id)d %% 999 + 999) "
     "RETURN o.name AS %(name)s, count(*) AS n ORDER BY n DESC LIMIT 5"
 }
 BURST = "MATCH (:Account {id: %(id)s})-[p:PAID]->(m) RETURN m.name AS %(name)s ORDER BY p.amount LIMIT 5"

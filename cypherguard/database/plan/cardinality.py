@@ -9,10 +9,11 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import NamedTuple
 
 from cypherguard.database.plan import details, operators
-from cypherguard.database.plan.degrees import Fanout, Fanouts, Types, Way
+from cypherguard.database.plan.degrees import Crossings, Fanout, Fanouts, Types, Way
 from cypherguard.database.plan.details import OPPOSITE, Hop
 from cypherguard.database.plan.magnitudes import CEILING, power
 from cypherguard.database.plan.operators import kind
@@ -54,6 +55,7 @@ class Cardinality:
 @dataclass
 class CardinalityEstimator:
     fanouts: Mapping[Types, Fanouts]
+    crossings: Crossings
     selectivity: Selectivity
     numbers: Mapping[str, float]
     unwinds: Sequence[tuple[str, float]]
@@ -113,6 +115,9 @@ class CardinalityEstimator:
             visits |= counted
         if not inputs:
             variety = dict.fromkeys(operator.identifiers, rows) | variety
+        for variable, pick in picked.items():
+            if pick.measurement and variable in variety:
+                variety[variable] = min(variety[variable], pick.rows * max(outer.rows, 1) * pick.selection.runs)
         for renamed in details.aliases(operator.details):
             variety.pop(renamed, None)
         if name in operators.AGGREGATIONS and rows <= max(outer.rows, 1):  # one group has one value in each column
@@ -147,6 +152,8 @@ class CardinalityEstimator:
             return rows
         if name in operators.DISTINCTS:
             return min(estimate * first.correction, _most_groups(operator, first, outer))
+        if name == "Optional":
+            return max(first.rows, outer.rows)
         if name == "RollUpApply":
             self._note_group(operator, last.rows, first.rows, first)
             return first.rows
@@ -155,7 +162,8 @@ class CardinalityEstimator:
         if name in operators.UNIONS:
             return first.rows + last.rows
         if name in operators.HASH_JOINS:
-            return estimate * first.correction * last.correction / (outer.correction or 1)
+            planned = estimate * first.correction * last.correction / (outer.correction or 1)
+            return max(planned, first.rows * last.rows * self._chance_to_meet(operator, first, last, outer))
         if name in ("Apply", "CartesianProduct"):
             return estimate * last.correction
         if name in ("Projection", "CacheProperties", "Sort", "Eager"):
@@ -170,6 +178,19 @@ class CardinalityEstimator:
                     else min(first.rows, estimate * first.correction / EQUAL_BY_CHANCE ** min(tests, 9))
                 )
         return estimate * first.correction
+
+    def _chance_to_meet(self, join: Plan, left: Cardinality, right: Cardinality, outer: Cardinality) -> float:
+        """How likely two rows are to have the same node. That is high if the nodes are few, or if some are hubs."""
+        keys = details.grouping_keys(join.details)
+        node = keys[0].variable if len(keys) == 1 and keys[0].is_whole else None
+        if node is None:
+            return 0
+        chances = [1 / max(*(side.variety.get(node, math.inf) for side in (left, right)), 1)]
+        for one, other in product(_ways(left.visits, node), _ways(right.visits, node)):
+            if fanout := self.fanouts.get(other[0], {}).get(other[1]):
+                degree = fanout.weighted - 1 if one == other else self.crossings.get((one, other), 0)
+                chances.append(degree / fanout.relationships)
+        return min(max(chances), 1 / max(outer.rows, 1))
 
     def _note_group(self, operator: Plan, rows: float, groups: float, runs: Cardinality) -> None:
         each = max(runs.rows, 1)
@@ -217,7 +238,7 @@ class CardinalityEstimator:
         pick = source.picked.get(hop.start)
         if pick and pick.measurement and pick.measurement.degrees and way in pick.selection.ways:
             return pick.measurement.degree(way, walked), True
-        degree = 0.0
+        degree = max((self.crossings.get((arrival, way), 0) for arrival in walked), default=0.0)
         if pick and pick.may_be_hubs:
             degree = fanout.highest if walked else min(fanout.highest, fanout.relationships / max(pick.rows, 1))
         for visit in source.visits:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cypherguard.database.plan.details import Direction
 from cypherguard.syntax import quote_name
@@ -24,9 +24,12 @@ class Fanout(NamedTuple):
     weighted: float  # of a node that was reached by one of them, where a hub counts once for each
     highest: float
     onward: float  # how many can follow one that was just walked
+    nodes: tuple[str, ...] = ()  # the element ids of the sample, where a hub is as frequent as its relationships
 
 
 Fanouts = Mapping[Direction, Fanout]
+# The mean degree along the second way, of a node that counts once for each relationship along the first.
+Crossings = Mapping[tuple[Way, Way], float]
 
 
 def sample_query(types: Types, total: int) -> tuple[str, dict[str, float]]:
@@ -34,20 +37,25 @@ def sample_query(types: Types, total: int) -> tuple[str, dict[str, float]]:
     degrees = ", ".join(f"COUNT {{ ({end}){arrow(types, way)}() }}" for end in "ab" for way in ("out", "in"))
     text = (
         f"MATCH (a){arrow(types, 'out')}(b) WITH a, b LIMIT {_SCANNED} "
-        f"WITH a, b WHERE rand() < $share RETURN collect([{degrees}]) AS sample"
+        f"WITH a, b WHERE rand() < $share RETURN collect([elementId(a), elementId(b), {degrees}]) AS sample"
     )
     return text, {"share": _SAMPLE / min(total, _SCANNED)}
 
 
-def fanouts_in(sample: Sequence[Sequence[int]], total: int) -> Fanouts:
+def crossing_query(way: Way) -> str:
+    """It gives the mean degree of the sampled `$nodes`."""
+    return f"UNWIND $nodes AS id MATCH (n) WHERE elementId(n) = id RETURN avg(COUNT {{ (n){arrow(*way)}() }}) AS degree"
+
+
+def fanouts_in(sample: Sequence[Sequence[Any]], total: int) -> Fanouts:
     if not sample:
         return {}
-    start_out, start_in, end_out, end_in = zip(*sample, strict=True)
+    starts, ends, start_out, start_in, end_out, end_in = zip(*sample, strict=True)
     either = [*map(sum, zip(start_out + end_out, start_in + end_in, strict=True))]
     return {
-        "out": _fanout(total, start_out, end_out),
-        "in": _fanout(total, end_in, start_in),
-        "both": _fanout(total, either, [degree - 1 for degree in either]),
+        "out": _fanout(total, starts, start_out, end_out),
+        "in": _fanout(total, ends, end_in, start_in),
+        "both": _fanout(total, starts + ends, either, [degree - 1 for degree in either]),
     }
 
 
@@ -56,7 +64,7 @@ def arrow(types: Types, direction: str, variable: str = "") -> str:
     return f"{'<' if direction == 'in' else ''}-{inside and f'[{inside}]'}-{'>' if direction == 'out' else ''}"
 
 
-def _fanout(total: int, degrees: Sequence[int], onward: Sequence[int]) -> Fanout:
+def _fanout(total: int, nodes: tuple[str, ...], degrees: Sequence[int], onward: Sequence[int]) -> Fanout:
     degrees = [max(degree, 1) for degree in degrees]  # a relationship may go while we sample
     typical = len(degrees) / sum(1 / degree for degree in degrees)
-    return Fanout(total, typical, fmean(degrees), max(degrees), max(fmean(onward), 0))
+    return Fanout(total, typical, fmean(degrees), max(degrees), max(fmean(onward), 0), nodes)

@@ -92,6 +92,10 @@ class StatementEstimator:
         for types in _walked_types(plan):
             fanouts[types] = yield from self.statistics.fanouts(types)
         selectivity = Selectivity(plan, selections, fanouts, self.policy, self.parameters, self.looked_up)
+        crossings = {}
+        for arrival, departure in selectivity.crossed_ways()[:_MOST_SAMPLED]:
+            if fanout := fanouts.get(arrival[0], {}).get(arrival[1]):
+                crossings[arrival, departure] = yield from self.statistics.crossing(arrival, fanout.nodes, departure)
         for population in selectivity.searched_populations():
             selectivity.totals[population] = yield from self.statistics.count(population)
 
@@ -100,7 +104,7 @@ class StatementEstimator:
             groups: dict[str, Group] = {}
             for _ in range(_ROUNDS):
                 selectivity.assumed.clear()
-                estimator = CardinalityEstimator(fanouts, selectivity, numbers, sizes.unwinds)
+                estimator = CardinalityEstimator(fanouts, crossings, selectivity, numbers, sizes.unwinds)
                 cardinality = estimator.estimate(plan)
                 if not sizes.uses_groups or estimator.groups == groups:
                     break

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterator, Mapping
 from fnmatch import fnmatchcase
+from itertools import combinations
 from typing import Any, NamedTuple
 
 from cypherguard.analysis.constants import constant_integer
@@ -83,6 +85,10 @@ class Selectivity:
         lookups = self._lookups.items()
         return {selection.population for key, (_, selection, seek) in lookups if not self._is_single(key, seek)}
 
+    def crossed_ways(self) -> list[tuple[Way, Way]]:
+        """Each way along which rows reach a node, with each that is walked from there later."""
+        return list(dict.fromkeys(pair for ways in self._ways.values() for pair in combinations(ways, 2)))
+
     def of_lookup(self, operator: Plan, planned: float) -> tuple[str, Picked] | None:
         """The variable of an index seek or a full-text call, and what it finds. `planned` is for one run."""
         if id(operator) not in self._lookups:
@@ -90,7 +96,9 @@ class Selectivity:
         variable, selection, seek = self._lookups[id(operator)]
         if selection in self.measured:
             known = self.measured[selection]
-            return known and (variable, Picked(selection, known.rows, known))
+            # A count for an anonymous node also covers the others like it, but a unique value has one node.
+            most = 1 if self._is_single(id(operator), seek) and " IN " not in operator.details else math.inf
+            return known and (variable, Picked(selection, min(known.rows, most), known))
         self.assumed.append(selection)
         total = self.totals.get(selection.population)
         if total is None or self._is_single(id(operator), seek):

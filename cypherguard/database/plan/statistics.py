@@ -108,6 +108,17 @@ class Statistics:
 
         return (yield from self._shared(self.cache.samples, request, sampled))
 
+    def crossing(self, arrival: Way, nodes: Collection[str], departure: Way) -> Steps[float]:
+        """The mean degree along `departure` of the `nodes` that were sampled along `arrival`."""
+        request = self._request(degrees.crossing_query(departure), ())
+
+        def sampled() -> Steps[float]:
+            asked = request._replace(parameters={**request.parameters, "nodes": list(nodes)})
+            rows = yield from _answer(asked, "Degrees could not be sampled, so no hubs are assumed")
+            return (rows[0]["degree"] or 0) if isinstance(rows, list) else 0
+
+        return (yield from self._shared(self.cache.samples, request, sampled, variant=arrival))
+
     def stored(self, population: Population, key: str) -> Steps[Magnitude]:
         """The mean size of a property's lists or strings, or the mean of its numbers."""
         tests = " AND ".join([*self._bounds("n", population.is_node, {key}), f"n.{quote_name(key)} IS NOT NULL"])
@@ -186,8 +197,9 @@ class Statistics:
         request: Request,
         compute: Callable[[], Steps[T]],
         keeps: Callable[[T], bool] = lambda _value: True,
+        variant: Hashable = None,
     ) -> Steps[T]:
-        key = self.target, request.text, repr(request.parameters)
+        key = self.target, request.text, repr(request.parameters), variant
         patience = (request.timeout or 0) + 2 * _TIME_LIMIT  # the server notices a timeout late
         value: T = yield from cache.value(key, compute, patience, keeps)
         return value
