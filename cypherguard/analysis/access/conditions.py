@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from cypherguard.analysis.entities import Element
 from cypherguard.analysis.facts import Facts
+from cypherguard.analysis.predicates import conjuncts as conjuncts
 from cypherguard.policy import Policy, Scope
 from cypherguard.syntax import nodes as n
 
@@ -48,16 +49,6 @@ def call(name: str, argument: n.Expression) -> n.Expression:
 
 def ends(relationship: n.Expression) -> tuple[n.Expression, n.Expression]:
     return call("startNode", relationship), call("endNode", relationship)
-
-
-def conjuncts(condition: n.Expression | None) -> Iterator[n.Expression]:
-    pending = [condition]
-    while pending:
-        part = pending.pop()
-        if isinstance(part, n.Logical) and part.operator == "AND":
-            pending += reversed(part.operands)
-        elif part is not None:
-            yield part
 
 
 def conjoined(conditions: Iterable[n.Expression], rest: n.Expression | None = None) -> n.Expression | None:

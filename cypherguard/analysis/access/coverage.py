@@ -87,7 +87,7 @@ class Coverage:
     def _holds(
         self, nodes: Sequence[n.Expression], where: n.Expression | None, labels: frozenset[str] = frozenset()
     ) -> bool:
-        given = list(c.conjuncts(where))
+        given = c.conjuncts(where)
         needed = [each for node in nodes for each in c.in_scopes(node, self._policy, labels)]
         hiding = [each for node in nodes for each in c.lacking(node, self._policy.hidden_labels)]
         self._note(part for part in given if part in needed or part in hiding)
