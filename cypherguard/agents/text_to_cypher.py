@@ -70,7 +70,8 @@ class TextToCypher:
         embedder: Embedder | None = None,
     ) -> None:
         self._max_schema_chars, self._embedder = checked_size(max_schema_chars), embedder
-        self._db = checking_values(for_model(db))
+        # Templates bound what a user can see, and a hint would show stored values that they do not return.
+        self._db = checking_values(for_model(db)) if templates is None else for_model(db)
         self._client, self._instructions, self._fix = client, instructions, fix
         self._takes_temperature = True
         self._templates = None if templates is None else Templates(templates)

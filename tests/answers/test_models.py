@@ -58,6 +58,12 @@ def test_the_owner_can_keep_stored_values_from_the_model(model, shop):  # noqa: 
     assert "warnings" not in answer and "GOLD" not in str(model.requests)
 
 
+def test_templates_show_no_value_that_they_do_not_return(model, plain):  # noqa: F811
+    model.script(draft(WRONG))
+    answer = TextToCypher(plain, model.client(), templates=[WRONG.replace("'gold'", "$tier")]).answer("How many?")
+    assert (answer["rows"], "warnings" in answer) == ([{"n": 0}], False)
+
+
 def test_mcp(plain):
     needs("mcp")
     _, schema, result, plan = talk(
