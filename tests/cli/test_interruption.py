@@ -18,7 +18,8 @@ from cypherguard.lint import runner
 
 def stall(_):
     os.write(1, b".")
-    time.sleep(60)
+    for _ in range(600):  # a signal that comes just before a sleep is handled only after it
+        time.sleep(0.1)
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
