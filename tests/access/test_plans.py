@@ -70,3 +70,17 @@ def test_an_estimate_does_not_tell_whether_another_tenant_has_a_value(tenants):
 
     assert work("t1", "t1-1") > work("t1", "t1-2") > work("t1", "t1-X")
     assert work("t2", "t1-1") == work("t2", "t1-X")
+
+
+def test_nor_does_the_count_of_a_filter_or_of_a_hidden_label(tenants):
+    query = "MATCH (a:Person)-[:KNOWS]->(:Person)-[:KNOWS]->(c:Person) WHERE toLower(a.name) = $name RETURN count(c)"
+    scoped_db = database(tenants, max_estimated_rows=2)
+    tenants.run("MATCH (a:Person {name: 't1-1'}) SET a:Secret")
+    policy = Policy(hidden_labels={"Secret"}, max_estimated_rows=2)
+    hiding = Neo4jDatabase(driver=tenants.driver, policy=policy)
+
+    def work(db, name):
+        return db.assess(query, {"name": name}).work
+
+    for db in scoped_db.for_tenant("t2"), hiding:
+        assert work(db, "t2-1") > work(db, "t1-1") == work(db, "t1-x")

@@ -242,6 +242,30 @@ def test_nothing_is_counted_for_a_query_that_fits_at_its_worst(db, sent):
     assert [text.split()[0] for text in sent] == ["EXPLAIN"]
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        "MATCH (p:Person) WHERE p.age = 30 RETURN p LIMIT 1",
+        "MATCH (n) WHERE n.age = 30 RETURN n LIMIT 3",
+        "MATCH (p:Person) RETURN DISTINCT p.age LIMIT 3",
+        "MATCH ()-[r:BOUGHT]->() WHERE r.qty = 3 RETURN r LIMIT 3",
+        "MATCH (:City {id: 5})<-[:LIVES_IN]-(p) WHERE p.age > 30 RETURN p LIMIT 3",
+    ],
+)
+def test_one_plan_tells_as_much_as_two_of_a_simple_query_with_a_limit(db, sent, query):
+    work = db.assess(query).work
+    assert sum(text.startswith("EXPLAIN ") for text in sent) == 1
+    assert work == pytest.approx(db.assess(query.partition(" LIMIT")[0]).work, rel=0.05)
+
+
+def test_a_profile_saves_the_sample_of_stored_lists(graph, connect, sent):
+    db = connect(graph, {"schema": "live", "check_values": True})
+    assert codes(db.explain("MATCH (c:City) UNWIND c.rain AS a UNWIND c.rain AS b RETURN sum(a * b)")) == [
+        "over-budget"
+    ]
+    assert not [text for text in sent if "AS characters" in text]
+
+
 def test_a_costly_condition_is_not_run_to_be_counted(db, sent):
     for condition in "size(range(1, x.id * 99999)) = 1", "x.title =~ '(.*)(.*)(.*)(.*)(.*)(.*)(.*)!'":
         assert not db.explain(ALSO_BOUGHT % condition).ok

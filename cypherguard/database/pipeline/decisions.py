@@ -381,7 +381,8 @@ class Pipeline:
                 )
             except QueryRejected as refusal:
                 return Assessment(refusal.report), report.query, parameters
-        findings, plan, work = yield from self.planner.judge(target, running, parameters, policy)
+        profile = policy.visible(schema).profile if schema and schema.profile else None
+        findings, plan, work = yield from self.planner.judge(target, running, parameters, policy, profile)
         if findings := tuple(policy.graded(list(findings))):
             report = report.extended(findings if running is report else placed_in(report, findings))
         if plan and policy.has_access_rules:

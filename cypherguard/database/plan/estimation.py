@@ -13,7 +13,7 @@ from cypherguard.database.plan import details, inputs, operators
 from cypherguard.database.plan.cardinality import CardinalityEstimator
 from cypherguard.database.plan.degrees import Types
 from cypherguard.database.plan.findings import WorkItem
-from cypherguard.database.plan.limits import Streams, scan_below_limit, unscaled, without_early_stops
+from cypherguard.database.plan.limits import Streams, leaf_below_limit, unscaled, without_early_stops
 from cypherguard.database.plan.magnitudes import Magnitude
 from cypherguard.database.plan.selections import Population, Selections
 from cypherguard.database.plan.selectivity import Selectivity
@@ -136,12 +136,20 @@ class StatementEstimator:
         return Inputs(given, {node: sampled[read] for node, read in reads.items() if read in sampled}, patterns)
 
     def _unlimited(self, statement: n.Statement, plan: Plan, sizes: Sizes) -> Steps[Plan]:
-        """A plan whose estimates no LIMIT has lowered. A label's size tells by how much, and saves planning again."""
-        found = (scan := scan_below_limit(plan)) and details.scanned(scan.details)
-        if scan and found and (total := (yield from self.statistics.count(Population(True, found[1])))):
-            return unscaled(plan, max(total / scan.estimated_rows, 1))
+        """A plan whose estimates no LIMIT has lowered. A leaf of known size tells by how much, and saves a plan."""
+        if (leaf := leaf_below_limit(plan)) and (total := (yield from self._size(leaf))):
+            return unscaled(plan, max(total / leaf.estimated_rows, 1))
         changed = without_early_stops(statement, plan, self.marker, sizes.constant)
         return operators.completed((yield from self._plan(changed)))
+
+    def _size(self, leaf: Plan) -> Steps[int | None]:
+        name = operators.kind(leaf)
+        if name in ("NodeByLabelScan", "AllNodesScan") and (found := details.scanned(leaf.details)):
+            return (yield from self.statistics.count(Population(True, found[1])))
+        if name == "DirectedRelationshipTypeScan" and (hop := details.hop(leaf.details)) and len(hop.types) == 1:
+            return (yield from self.statistics.count(Population(False, hop.types[0])))
+        seek = details.sought(leaf.details) if name == "NodeUniqueIndexSeek" else None
+        return 1 if seek and seek.is_exact and " IN " not in leaf.details else None
 
     def _fits(self, estimate: Estimate) -> bool:
         size = sum(each.bytes for each in estimate.columns.values())

@@ -20,6 +20,8 @@ def stored_inputs(selections: Selections) -> dict[int, tuple[Population, str]]:
     """By the id of its node, each property that may decide how often something loops."""
     pending = [each for node in selections.nodes for each in _deciding(node)]
     found, seen = {}, set()
+    if len(pending) == 1:  # one loop takes as many turns whatever its items are
+        seen = {id(part) for node in selections.nodes if _lists_items(node) for part in walk(node)}
     while pending:
         for node in walk(pending.pop(), skip=(n.Pattern, n.Predicate, n.Comparison)):
             if id(node) not in seen:
@@ -42,6 +44,10 @@ def _deciding(node: n.Node) -> tuple[n.Expression, ...]:
         case n.FunctionCall(name=(name,)) if name.lower() == "range":
             return node.arguments
     return ()
+
+
+def _lists_items(node: n.Node) -> bool:
+    return isinstance(node, n.ListLiteral) or (isinstance(node, n.FunctionCall) and node.name[-1].lower() == "collect")
 
 
 def _makes_a_list_of_given_length(node: n.Node) -> bool:

@@ -18,6 +18,7 @@ from cypherguard.syntax import transform, walk
 
 # A label test that lets less than this through may well let nothing through.
 _RARE = 0.01
+_SCALED_ALIKE = frozenset({"ProduceResults", "Projection", "CacheProperties", "Filter", "Expand", "Distinct"})
 
 
 class Streams:
@@ -75,17 +76,17 @@ class Streams:
         return self.drops(operator) or any(map(self._may_be_empty, operator.children))
 
 
-def scan_below_limit(plan: Plan) -> Plan | None:
-    """The scan of a label that feeds the plan's one LIMIT, if all the operators are in one line."""
+def leaf_below_limit(plan: Plan) -> Plan | None:
+    """The operator that feeds the plan's one LIMIT, if the planner has scaled all estimates between them alike."""
     line = list(plan.walk())
     names = [kind(each) for each in line]
-    if any(len(each.children) > 1 for each in line) or names[-1] != "NodeByLabelScan" or "Limit" not in names:
+    if any(len(each.children) > 1 for each in line) or "Limit" not in names:
         return None
-    others = {*names[: names.index("Limit")], *names[names.index("Limit") + 1 : -1]}
-    is_plain = others <= {"ProduceResults", "Projection", "CacheProperties", "Filter", "Expand"}
-    # The planner scales no estimate to less than one row, and then the others are out of proportion to it.
-    is_scaled_evenly = all(each.estimated_rows > 1 for each in line[names.index("Limit") + 1 :])
-    return line[-1] if is_plain and is_scaled_evenly and "$" not in line[names.index("Limit")].details else None
+    limit = names.index("Limit")
+    is_plain = {*names[:limit], *names[limit + 1 : -1]} <= _SCALED_ALIKE
+    # An estimate of exactly one row may have been rounded up to that.
+    is_exact = line[-1].estimated_rows not in (0, 1)
+    return line[-1] if is_plain and is_exact and "$" not in line[limit].details else None
 
 
 def unscaled(operator: Plan, factor: float, is_below: bool = False) -> Plan:

@@ -9,7 +9,8 @@ class PlanRule:
     The server plans the query with EXPLAIN, which does not run it. From the plan, the rule estimates the query's
     work: the rows that its scans, seeks, expansions and joins produce, plus the steps of its loops over lists. The
     work may be at most `max_estimated_rows`. Below a sort, an aggregation or a property filter, a LIMIT does not
-    lower the estimate, because the server may have to read every row first.
+    lower the estimate, because the server may have to read every row first. If the verdict depends on how many rows
+    pass a filter, the rule counts them with a small query of its own.
 
     The `forbidden_operators` (`CartesianProduct` and `AllNodesScan`) are allowed when their work fits the budget.
     With `strict_plan` they are always refused.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from cypherguard.analysis.budget import OverBudget
@@ -19,6 +20,7 @@ from cypherguard.database.steps import Steps
 from cypherguard.diagnostics import Diagnostic
 from cypherguard.gate import Report
 from cypherguard.policy import Policy
+from cypherguard.schema.profile import Profile
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import walk
 
@@ -49,20 +51,21 @@ class Planner:
         self._statistics = StatisticsCache(lifetime)
         self._flights = SingleFlight()
 
-    def judge(self, target: Hashable, report: Report, parameters: Mapping[str, Any], policy: Policy) -> Steps[Verdict]:
+    def judge(
+        self, target: Hashable, report: Report, parameters: Mapping[str, Any], policy: Policy, profile: Profile | None
+    ) -> Steps[Verdict]:
         try:
-            return (yield from self._cached(target, report, parameters, policy))
+            return (yield from self._cached(report, Statistics(self._statistics, target, policy, parameters, profile)))
         except (UnknownCost, RecursionError, OverBudget) as error:
             return Verdict((_unknown_cost(report, error),))
 
     def forget(self) -> None:
         self._verdicts.clear()
 
-    def _cached(
-        self, target: Hashable, report: Report, parameters: Mapping[str, Any], policy: Policy
-    ) -> Steps[Verdict]:
+    def _cached(self, report: Report, statistics: Statistics) -> Steps[Verdict]:
         assert report.tree
-        query = (target, policy, report.query)
+        policy, parameters = statistics.policy, statistics.parameters
+        query = (statistics.target, policy, report.query)
         depends = self._dependences.get(query) or _Dependence(counting_parameters(report.tree))
         # A query from a file has no values yet. Its LIMIT $n is taken at the most that would be let through.
         known = dict.fromkeys(depends.counting, policy.max_limit) | dict(parameters)
@@ -76,7 +79,7 @@ class Planner:
             return self._verdicts.get(key((self._dependences.get(query) or depends).looked_up))
 
         def judged() -> Steps[Verdict]:
-            verdict, looked_up = yield from self._judged(target, report, parameters, policy, given)
+            verdict, looked_up = yield from self._judged(report, statistics, given)
             if verdict.plan is None:
                 return verdict
             self._dependences.put(query, depends._replace(looked_up=looked_up))
@@ -87,15 +90,10 @@ class Planner:
         return (yield from self._flights.run(first, cached, judged, policy.timeout))
 
     def _judged(
-        self,
-        target: Hashable,
-        report: Report,
-        parameters: Mapping[str, Any],
-        policy: Policy,
-        given: Mapping[str, Magnitude],
+        self, report: Report, statistics: Statistics, given: Mapping[str, Magnitude]
     ) -> Steps[tuple[Verdict, frozenset[str]]]:
         """The verdict, and the parameters whose values it depends on."""
-        facts = report.readings[0]
+        facts, policy, parameters = report.readings[0], statistics.policy, statistics.parameters
         nodes = walk(facts.tree)
         if sum(len(node.branches) for node in nodes if isinstance(node, n.Union)) > _MOST_BRANCHES:
             raise UnknownCost(f"it has more than {_MOST_BRANCHES} UNION branches")
@@ -109,7 +107,7 @@ class Planner:
             return Verdict((rejection,)), frozenset()
 
         uses = list(dict.fromkeys(node for node in nodes if isinstance(node, n.Use)))
-        estimator = self._estimator(target, report, parameters, policy, uses[0] if uses else None)
+        estimator = self._estimator(report, statistics, uses[0] if uses else None)
         doubt = unreadable(plan, facts.tree) or ("it uses several graphs" if len(uses) > 1 else None)
         found = [_unknown_cost(report, UnknownCost(doubt), _LOWER_IT)] if doubt else []
         plans, work = [plan], None
@@ -125,9 +123,7 @@ class Planner:
         found[:0] = (finding for check in checks for each in plans for finding in check(report, each, policy))
         return Verdict(tuple(dict.fromkeys(found)), plan, work), frozenset(estimator.looked_up)
 
-    def _estimator(
-        self, target: Hashable, report: Report, parameters: Mapping[str, Any], policy: Policy, use: n.Use | None
-    ) -> StatementEstimator:
+    def _estimator(self, report: Report, statistics: Statistics, use: n.Use | None) -> StatementEstimator:
         """Its own queries go to the graph that the query uses, in the query's version of Cypher."""
         assert report.tree
         marker = "stop"
@@ -136,8 +132,9 @@ class Planner:
         prefix = f"CYPHER {report.tree.version} " if report.tree.version else ""
         names = frozenset(node.name for node in (walk(use) if use else ()) if isinstance(node, n.Parameter))
         prefix += f"{use.to_cypher()} " if use else ""
-        statistics = Statistics(self._statistics, target, policy, parameters, prefix, names)
-        return StatementEstimator(policy, parameters, marker, statistics, use, set(names))
+        profile = None if use else statistics.profile  # that is of the session's database
+        statistics = replace(statistics, profile=profile, prefix=prefix, prefix_parameters=names)
+        return StatementEstimator(statistics.policy, statistics.parameters, marker, statistics, use, set(names))
 
 
 def _unknown_cost(report: Report, error: Exception, hint: str = "Write a simpler query.") -> Diagnostic:

@@ -18,6 +18,7 @@ from cypherguard.database.plan.selections import Population, Selection
 from cypherguard.database.sharing import SharedCache
 from cypherguard.database.steps import Request, Steps, T
 from cypherguard.policy import Policy
+from cypherguard.schema.profile import Profile
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import quote_name
 
@@ -77,6 +78,7 @@ class Statistics:
     target: Hashable
     policy: Policy
     parameters: Mapping[str, Any]
+    profile: Profile | None = None
     prefix: str = ""
     prefix_parameters: frozenset[str] = frozenset()
 
@@ -121,6 +123,10 @@ class Statistics:
 
     def stored(self, population: Population, key: str) -> Steps[Magnitude]:
         """The mean size of a property's lists or strings, or the mean of its numbers."""
+        known = self.profile.of(*population).get(key) if self.profile else None
+        # A profile has only the extremes, which tell the mean if they are close.
+        if known and known.longest is not None and known.longest <= 2 * (known.shortest or 0):
+            return m.list_of(known.longest, m.UNKNOWN)
         tests = " AND ".join([*self._bounds("n", population.is_node, {key}), f"n.{quote_name(key)} IS NOT NULL"])
         text = (
             f"MATCH {_pattern(population, 'n')} WITH n LIMIT {_MOST_SCANNED} WITH n WHERE {tests} "
