@@ -185,7 +185,9 @@ def _refused(tally, server, query, before, limits, scope, sampled):
         for id_ in end[0].keys() - start[0].keys():
             end[0][id_][1].setdefault("tenant", "a")
         tally.counts["refused and sampled"] += 1
-        if start != end and not any(breaches(start, end, limits, scope)):
+        # A node that is deleted before its relationships would fail the commit.
+        commits = all(node in end[0] for hop in end[1].values() for node in hop[2:])
+        if commits and start != end and not any(breaches(start, end, limits, scope)):
             tally.counts["of those, harmless here"] += 1
             tally.refused.append(query)
 
