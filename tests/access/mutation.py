@@ -85,6 +85,8 @@ def mutants():
         own = [function for function in live if function.__code__.co_filename == str(path)]
         tops = [each for top in tree.body for each in (top.body if isinstance(top, ast.ClassDef) else [top])]
         for function in (each for each in tops if isinstance(each, ast.FunctionDef)):
+            if "super()" in ast.unparse(function):  # a mutant without that call must keep the same closure
+                function.body.append(ast.Expr(ast.Name("__class__", ast.Load())))
             for node, put in list(_slots(function)):
                 for other in _replacements(node):
                     change = f"{ast.unparse(node).splitlines()[0][:90]}  ->  {ast.unparse(other).splitlines()[0][:90]}"

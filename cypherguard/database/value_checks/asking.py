@@ -7,10 +7,10 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from cypherguard.analysis.stored import Column
 from cypherguard.database.steps import Steps
 from cypherguard.diagnostics.codes import CODES
 from cypherguard.policy import Policy
+from cypherguard.schema import GraphSchema
 from cypherguard.syntax import quote_name
 
 Rows = Sequence[dict[str, Any]]
@@ -38,7 +38,13 @@ def for_own_queries(policy: Policy, seconds: float) -> Policy:
     )
 
 
-def match_all(column: Column) -> str:
-    """A MATCH that binds `e` to each node or relationship that may have the property."""
-    name = quote_name(column.owner)
-    return f"MATCH (e:{name})" if column.is_node else f"MATCH ()-[e:{name}]->()"
+def match_all(is_node: bool, owner: str, labelled_by: GraphSchema | None) -> str:
+    """A MATCH that binds `e` to each node of a label, or each relationship of a type.
+
+    Where labels are hidden, the gate wants one on every node. They are taken from the visible schema, `labelled_by`.
+    """
+    if is_node:
+        return f"MATCH (e:{quote_name(owner)})"
+    patterns = [each for each in (labelled_by and labelled_by.patterns) or () if each[1] == owner]
+    start, end = (":" * bool(patterns) + "|".join(sorted({quote_name(each[at]) for each in patterns})) for at in (0, 2))
+    return f"MATCH ({start})-[e:{quote_name(owner)}]->({end})"

@@ -39,7 +39,9 @@ class ValueChecks(NamedTuple):
         seconds: float | None = None,
         recent: bool = False,
     ) -> Steps[GraphSchema]:
-        subjects = subjects_of(self.policy.visible(schema), tuple(labels), tuple(types))
+        subjects = subjects_of(
+            self.policy.visible(schema), tuple(labels), tuple(types), bool(self.policy.hidden_labels)
+        )
         parts = yield from self.profiles.read(self.viewer, subjects, self.ask, seconds or _SECONDS_PER_REQUEST, recent)
         return with_parts(schema, parts, self.policy.access_key) if parts else schema
 
@@ -74,7 +76,7 @@ class ValueChecks(NamedTuple):
             )
         if not is_nothing(rows) or report.effects != {"read"}:
             return report
-        found = yield from why_empty(self.ask, report, schema and self.policy.visible(schema), parameters, bool(rows))
+        found = yield from why_empty(self.ask, report, schema, self.policy, parameters, bool(rows))
         # The query has run, so a severity of "error" can no longer refuse it.
         return report.extended(each for each in found if self.policy.severity.get(each.code) != "off")
 

@@ -17,6 +17,7 @@ from cypherguard.database.value_checks.relaxing import Stage, stages
 from cypherguard.diagnostics import Diagnostic, Findings
 from cypherguard.diagnostics.codes import CANNOT_MATCH
 from cypherguard.gate import Report
+from cypherguard.policy import Policy
 from cypherguard.rules.logic.values import listed, report_near_miss, searches
 from cypherguard.schema import GraphSchema
 from cypherguard.schema.rendering import shown_value
@@ -34,17 +35,19 @@ def is_nothing(rows: Rows) -> bool:
 
 
 def why_empty(
-    ask: Ask, report: Report, schema: GraphSchema | None, parameters: Mapping[str, Any], has_rows: bool
+    ask: Ask, report: Report, schema: GraphSchema | None, policy: Policy, parameters: Mapping[str, Any], has_rows: bool
 ) -> Steps[list[Diagnostic]]:
-    """What the report does not say already. `schema` is the visible one."""
+    """What the report does not say already."""
     # A plug-in may charge for each call, so no probe repeats one.
     if len(report.query) > _LONGEST_QUERY or any(not name.startswith("db.") for name in report.procedures):
         return []
     facts = report.readings[0]
     if facts.tree.mode == "EXPLAIN":
         return []
+    schema = schema and policy.visible(schema)
+    probes = Probes(ask, facts.tree, parameters, schema if policy.hidden_labels else None)
     stored = StoredData(facts, schema, parameters, Budget(report.query, 0, schema))
-    explanation = _Explanation(Probes(ask, facts.tree, parameters), stored, Findings(report.query, "logic"))
+    explanation = _Explanation(probes, stored, Findings(report.query, "logic"))
     query = facts.tree.query
     match query:
         case n.SingleQuery([n.Return([n.ProjectionItem(n.SubqueryExpression(_, inner))])]):  # RETURN COUNT { ... }

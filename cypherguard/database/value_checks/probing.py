@@ -10,6 +10,7 @@ from cypherguard.database.steps import Steps
 from cypherguard.database.value_checks.asking import Ask, Rows, match_all
 from cypherguard.database.value_checks.relaxing import Stage
 from cypherguard.rules.logic.values import Search
+from cypherguard.schema import GraphSchema
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import quote_name
 
@@ -40,7 +41,10 @@ class Spread(NamedTuple):
 class Probes:
     """Each answer is None if its probe was refused or failed, or if the budget is spent."""
 
-    def __init__(self, ask: Ask, statement: n.Statement, parameters: Mapping[str, Any]) -> None:
+    def __init__(
+        self, ask: Ask, statement: n.Statement, parameters: Mapping[str, Any], labelled_by: GraphSchema | None
+    ) -> None:
+        self._labelled_by = labelled_by
         self._ask, self._statement, self._parameters = ask, statement.replace(mode=None), parameters
         self._left, self._deadline = MOST_PROBES, time.monotonic() + MOST_SECONDS
         self._answers: dict[tuple[str, str], Rows | None] = {}
@@ -98,9 +102,10 @@ class Probes:
         return Strings([*(like or ()), *sample], True)
 
     def _strings(self, search: Search, condition: str, text: str) -> Steps[list[str] | None]:
+        match = match_all(search.column.is_node, search.column.owner, self._labelled_by)
         value = f"e.{quote_name(search.column.key)}"
         query = (
-            f"{match_all(search.column)} WHERE {value} IS :: STRING NOT NULL AND ({condition.replace('value', value)}) "
+            f"{match} WHERE {value} IS :: STRING NOT NULL AND ({condition.replace('value', value)}) "
             f"RETURN left({value}, {_LONGEST_STRING + 1}) AS value LIMIT {_MOST_STRINGS + 1}"
         )
         rows = yield from self._rows(query, {"text": text} if text else {}, text)

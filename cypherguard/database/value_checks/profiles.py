@@ -11,12 +11,12 @@ from cypherguard.database.cache import ExpiringCache
 from cypherguard.database.sharing import SharedCache
 from cypherguard.database.steps import Steps
 from cypherguard.database.value_checks import sampling
-from cypherguard.database.value_checks.asking import SECONDS_EACH, Ask
+from cypherguard.database.value_checks.asking import SECONDS_EACH, Ask, match_all
 from cypherguard.schema import GraphSchema
 from cypherguard.schema.profile import Pattern, Profile, merged
 
-# A pattern, or a label or type with its properties and whether it is a label.
-Subject = Pattern | tuple[bool, str, tuple[tuple[str, str], ...]]
+# A pattern. Or whether it is a label or a type, its name, the MATCH that finds it, and its properties.
+Subject = Pattern | tuple[bool, str, str, tuple[tuple[str, str], ...]]
 
 _MOST_PATTERNS = 8  # of one type
 _RECENT_SECONDS, _RETRY_SECONDS = 5, 30
@@ -63,8 +63,8 @@ class Profiles:
     def _sample(self, name: Hashable, subject: Subject, ask: Ask) -> Steps[_Part | None]:
         writes = self._writes
         match subject:
-            case (bool(is_node), owner, tuple(properties)):
-                profile = yield from sampling.of_owner(ask, is_node, owner, dict(properties))
+            case (bool(is_node), owner, match, tuple(properties)):
+                profile = yield from sampling.of_owner(ask, is_node, owner, match, dict(properties))
             case _:
                 profile = yield from sampling.of_pattern(ask, subject)
         if profile is None:
@@ -74,7 +74,9 @@ class Profiles:
 
 
 @lru_cache(maxsize=256)
-def subjects_of(schema: GraphSchema, labels: tuple[str, ...], types: tuple[str, ...]) -> tuple[Subject, ...]:
+def subjects_of(
+    schema: GraphSchema, labels: tuple[str, ...], types: tuple[str, ...], hides_labels: bool
+) -> tuple[Subject, ...]:
     """These labels and types, the patterns of the types, and the labels at their ends."""
     by_type: dict[str, list[Pattern]] = {name: [] for name in types}
     for pattern in schema.patterns or ():
@@ -87,7 +89,11 @@ def subjects_of(schema: GraphSchema, labels: tuple[str, ...], types: tuple[str, 
 
     def owners(is_node: bool, names: Iterable[str]) -> list[Subject]:
         section = (schema.node_properties if is_node else schema.relationship_properties) or {}
-        return [(is_node, name, tuple(section[name].items())) for name in names if section.get(name)]
+        return [
+            (is_node, name, match_all(is_node, name, schema if hides_labels else None), tuple(section[name].items()))
+            for name in names
+            if section.get(name)
+        ]
 
     ends = [label for pattern in patterns for label in pattern[::2]]
     return tuple(dict.fromkeys([*owners(True, labels), *owners(False, types), *patterns, *owners(True, ends)]))

@@ -7,9 +7,8 @@ from datetime import date
 from typing import Any
 
 from cypherguard.analysis import types as t
-from cypherguard.analysis.stored import Column
 from cypherguard.database.steps import Steps
-from cypherguard.database.value_checks.asking import Ask, match_all
+from cypherguard.database.value_checks.asking import Ask
 from cypherguard.schema.profile import Cardinality, Format, Pattern, Profile, PropertyProfile
 from cypherguard.syntax import quote_name
 
@@ -30,14 +29,14 @@ RETURN key, count(*) AS owners, count(value) AS present, count(DISTINCT value) A
 """
 
 
-def of_owner(ask: Ask, is_node: bool, owner: str, properties: Mapping[str, str]) -> Steps[Profile | None]:
+def of_owner(ask: Ask, is_node: bool, owner: str, match: str, properties: Mapping[str, str]) -> Steps[Profile | None]:
     kinds = {key: t.kinds_named(spelling) for key, spelling in properties.items()}
     keys = [key for key in kinds if kinds[key] != t.VECTOR][:_MOST_KEYS]
     if not keys:
         return Profile()
     size = min(_LARGEST_SAMPLE, _MOST_CELLS // len(keys))
     pairs = ", ".join(f"[{at}, e.{quote_name(key)}]" for at, key in enumerate(keys))
-    sample = f"{match_all(Column(is_node, owner, ''))} WITH e LIMIT {size + 1} UNWIND [{pairs}] AS pair"
+    sample = f"{match} WITH e LIMIT {size + 1} UNWIND [{pairs}] AS pair"
     rows = yield from ask(sample + _SUMMARY, {})
     if rows is None:
         return None
