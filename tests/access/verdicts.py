@@ -44,5 +44,7 @@ def outcome(query, policy, schema, way):
             return scoped(query, policy, schema)
         except QueryRejected:
             return False
-    report = validate(query, schema, guarded(policy) if way == "database" else policy, PARAMETERS)
+    report = validate(
+        query, schema, guarded(policy) if way == "database" else policy, PARAMETERS | {Scope.parameter: "a"}
+    )
     return all(found.rule == "schema" for found in report.errors)
