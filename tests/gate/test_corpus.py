@@ -53,6 +53,7 @@ def test_findings_and_fixes(row):
 
 
 @needs_shared
+@pytest.mark.slow
 def test_reference_corpora_reach_their_targets():
     suites = ["syntax", "roundtrip", "writes", "semantic", "gate", "directions"]
     done = subprocess.run(

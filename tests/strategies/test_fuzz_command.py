@@ -44,6 +44,7 @@ def queries_in(output):
     return [line.strip() for line in output.splitlines() if line.startswith("    ")]
 
 
+@pytest.mark.slow
 def test_the_manual_breaks_a_regex_guard(fuzz, tmp_path):
     (tmp_path / "guards.py").write_text(fences("docs/fuzzing.md", "python")[0][1], encoding="utf-8")
     command, _, shown = fences("docs/fuzzing.md", "console")[0][1].partition("\n")

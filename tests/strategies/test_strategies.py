@@ -102,6 +102,7 @@ def test_a_query_without_a_version_suits_both_or_names_one():
 
 
 @pytest.mark.parametrize("version", [5, 25])
+@pytest.mark.slow
 def test_every_node_class_is_reached(version):
     choose = bulk.Seeded(0)
     queries = [bulk.read_query(choose, version=version, parameters={"n": 1}) for _ in range(1200)]
@@ -127,11 +128,13 @@ def test_reads_use_only_the_given_parameters():
     ("queries", "word", "longest"),
     [(read_queries(), "UNION", 110), (write_queries(), "FOREACH", 50)],
 )
+@pytest.mark.slow
 def test_queries_shrink_to_something_readable(queries, word, longest):
     search = settings(max_examples=1000)
     assert len(find(queries, lambda query: word in query, settings=search, random=Random(0))) <= longest
 
 
+@pytest.mark.slow
 def test_a_seed_gives_the_same_queries_in_every_process():
     code = "from cypherguard.strategies import bulk as b; c = b.Seeded(0)\n"
     code += "print(ascii([b.Disguiser(b.read_query(c, b.schema(c)))(c) for _ in range(30)]))"
@@ -142,6 +145,7 @@ def test_a_seed_gives_the_same_queries_in_every_process():
     assert len(outputs) == 1
 
 
+@pytest.mark.slow
 def test_disguises_use_every_means_and_shrink_to_the_query():
     query, choose = "MATCH (n:Person)-->(m) RETURN m.name AS name LIMIT 1", bulk.Seeded(0)
     texts = "".join(bulk.Disguiser(query)(choose) for _ in range(100))

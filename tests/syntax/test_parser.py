@@ -91,6 +91,7 @@ def test_the_shortcuts_agree_with_the_generated_rules(monkeypatch):
 
 
 @pytest.mark.parametrize("version", [5, 25])
+@pytest.mark.slow
 def test_the_tokenizer_agrees_with_the_generated_lexer_on_the_corpus(version):
     for query in all_queries()[::25]:
         if "\\u" not in query and "\ud800" not in query:
