@@ -105,3 +105,16 @@ def test_a_value_that_was_just_written_is_not_called_absent(neo4j_latest):
     assert codes(db.fetch(query).warnings) == ["unknown-value"]
     db.execute("MATCH (o:Order {id: 105}) SET o.status = 'refunded'")
     assert db.fetch(query).warnings == ()
+
+
+@pytest.mark.parametrize("declared", ["STRING", "INTEGER", "LIST<STRING>", "DATE", "ANY"])
+def test_values_of_any_type_and_a_schema_that_is_out_of_date(neo4j_latest, declared):
+    neo4j_latest.reset()
+    neo4j_latest.run(
+        "UNWIND ['a', 1, 0.0 / 0, true, [1], point({x: 1, y: 2}), date(), duration('P1D'), $bytes] AS v CREATE (:Odd {v: v})",
+        bytes=b"a",
+    )
+    schema = GraphSchema(node_properties={"Odd": {"v": declared}})
+    db = Neo4jDatabase(driver=neo4j_latest.driver, schema=schema, check_values=True)
+    assert db.schema_for_prompt().profile.nodes["Odd"]["v"].values == ()
+    assert db.fetch("MATCH (o:Odd) WHERE o.v IS NOT NULL RETURN count(o) AS n").rows == [{"n": 9}]

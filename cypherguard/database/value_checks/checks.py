@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
@@ -17,6 +18,8 @@ from cypherguard.schema import GraphSchema
 from cypherguard.schema.outline import NODES, RELATIONSHIPS, outline_of
 from cypherguard.schema.relevance import ranked
 from cypherguard.syntax import nodes as n
+
+_log = logging.getLogger("cypherguard")
 
 _SECONDS_PER_REQUEST = 2.0
 _CLAIM_ABSENCE = ("near-miss", "unknown-value")
@@ -76,7 +79,11 @@ class ValueChecks(NamedTuple):
             )
         if not is_nothing(rows) or report.effects != {"read"}:
             return report
-        found = yield from why_empty(self.ask, report, schema, self.policy, parameters, bool(rows))
+        try:
+            found = yield from why_empty(self.ask, report, schema, self.policy, parameters, bool(rows))
+        except Exception as error:  # the query has run, and its result counts for more than the reason
+            _log.warning("An empty result could not be explained: %s", type(error).__name__)
+            return report
         # The query has run, so a severity of "error" can no longer refuse it.
         return report.extended(each for each in found if self.policy.severity.get(each.code) != "off")
 

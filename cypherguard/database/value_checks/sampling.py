@@ -46,6 +46,9 @@ def of_owner(ask: Ask, is_node: bool, owner: str, match: str, properties: Mappin
 
 def _property(row: Mapping[str, Any], kinds: int, size: int) -> PropertyProfile:
     sampled, seen = row["owners"] > size, row["values"]
+    found = {type(value) for value in (*seen, row["least"], row["most"]) if value is not None}
+    if not found <= ({str} if kinds == t.STRING else {list} if kinds == t.LIST else {str, int, float, bool}):
+        kinds = t.EVERYTHING  # it holds points, say, or the schema is out of date
     is_cut = any(isinstance(value, str) and len(value) > _LONGEST_VALUE for value in seen)
     is_few = not (kinds & ~_LISTED or is_cut) and 0 < len(seen) <= _MOST_VALUES
     held = _format([*seen, row["least"], row["most"]]) if kinds == t.STRING and seen and not is_cut else None

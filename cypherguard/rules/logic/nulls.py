@@ -37,11 +37,11 @@ def compared_with_null(test: Test, context: Context) -> bool:
     elif type(value) is not n.NullLiteral:
         return False
     wanted, fix = "IS NOT NULL" if test.operator == "<>" else "IS NULL", None
-    if (
-        test.operator in ("=", "<>")
-        and type(value) is n.NullLiteral
-        and getattr(test.syntax, "operands", ()) == (subject, value)
-    ):
+    is_plain = isinstance(subject, (n.Property, n.Variable)) and getattr(test.syntax, "operands", ()) == (
+        subject,
+        value,
+    )
+    if is_plain and test.operator in ("=", "<>") and type(value) is n.NullLiteral:
         fix = Fix((Edit(subject.start, value.end, f"{text_of(subject, context)} {wanted}"),), safe=False)
     given = f" {said(value, context)} is null." if type(value) is n.Parameter else ""
     place = " in a WHERE" if type(subject) is n.MapEntry else ""
