@@ -3,6 +3,7 @@
 import pytest
 
 from cypherguard import GraphSchema
+from tests.outside import ROOT
 
 SEED = """
 CREATE CONSTRAINT FOR (p:Person) REQUIRE p.email IS UNIQUE;
@@ -91,3 +92,21 @@ def test_a_node_matched_without_a_label_is_known_by_its_keys(project):
 def test_what_it_cannot_see_is_said(project, statement, status, warning):
     found, schema, err = infer(project, f"CREATE (:A), (:B);\n{statement}")
     assert (found, schema.labels) == (status, {"A", "B"}) and err.startswith("-:2: ") and warning in err
+
+
+def test_an_apoc_export_is_joined_by_its_import_ids(project):
+    status, out, _ = project.run("schema", "infer", str(ROOT / "corpus/apoc-export.cypher"))
+    schema = GraphSchema.from_json(out)
+    assert (status, schema.labels, schema.patterns) == (0, {"Customer", "Order"}, {("Customer", "PLACED", "Order")})
+
+
+def test_indexes_and_constraints_are_kept_unless_they_are_dropped(project):
+    script = """CREATE CONSTRAINT one FOR (m:Movie) REQUIRE m.title IS UNIQUE;
+    CREATE FULLTEXT INDEX plots FOR (m:Movie) ON EACH [m.title, m.plot];
+    CREATE INDEX gone FOR (m:Movie) ON (m.plot); DROP INDEX gone; CREATE (:Movie {title: 'Heat', plot: 'A heist'})"""
+    project.write({"a.cypher": script})
+    schema = GraphSchema.from_json(project.run("schema", "infer", "a.cypher")[1])
+    assert [(each.name, each.kind, each.properties) for each in (*schema.indexes, *schema.constraints)] == [
+        ("plots", "FULLTEXT", ("title", "plot")),
+        ("one", "UNIQUENESS", ("title",)),
+    ]
