@@ -111,7 +111,8 @@ def test_a_value_that_was_just_written_is_not_called_absent(neo4j_latest):
 def test_values_of_any_type_and_a_schema_that_is_out_of_date(neo4j_latest, declared):
     neo4j_latest.reset()
     neo4j_latest.run(
-        "UNWIND ['a', 1, 0.0 / 0, true, [1], point({x: 1, y: 2}), date(), duration('P1D'), $bytes] AS v CREATE (:Odd {v: v})",
+        "UNWIND ['a', 1, 0.0 / 0, true, [1], point({x: 1, y: 2}), date(), duration('P1D'), $bytes] AS v "
+        "CREATE (:Odd {v: v})",
         bytes=b"a",
     )
     schema = GraphSchema(node_properties={"Odd": {"v": declared}})
