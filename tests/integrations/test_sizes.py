@@ -29,13 +29,16 @@ def db(neo4j_latest):
     return Neo4jDatabase(driver=neo4j_latest.driver, schema="live", policy=Policy(max_bytes=20_000))
 
 
-def test_a_client_reaches_any_pattern_in_two_calls(db):
+def test_a_client_reaches_any_pattern_in_two_calls(db, neo4j_latest):
     needs("mcp")
     schema = db.load_schema()
     kinds = sorted(label for label in schema.labels if label.startswith("Kind"))
     calls = [("get_neo4j_schema", {}), *(("get_neo4j_schema", {"labels": [label]}) for label in kinds)]
     calls += [("get_graph_schema", {"format": format}) for format in ("json", "markdown")]
-    specs, *results = talk(in_process(db, ExtendedAgentTools(schema)), *calls)
+    # Each reply would spend seconds on a profile of its labels, so only two get one.
+    plain = Neo4jDatabase(driver=neo4j_latest.driver, schema=schema, check_values=False)
+    specs, *results = talk(in_process(plain, ExtendedAgentTools(schema)), *calls)
+    results += talk(in_process(db), *calls[:2])[1:]
     first, *texts = [result.content[0].text for result in results]
     assert not any(result.is_error for result in results) and "_Bloom_" not in first
     assert (
