@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 
 import pytest
 
@@ -51,6 +52,7 @@ def test_text_to_cypher_repairs_a_draft_for_one_tenant(run):
     assert run(lambda db: TextToCypher(db, client).answer_async("Who?", tenant="b"), PRIVATE)["rows"] == [EVERYONE[2]]
 
 
+@pytest.mark.filterwarnings("error")  # such as a wait that was never awaited
 def test_many_questions_wait_for_their_model_at_once(run):
     meet = threading.Barrier(40, timeout=60).wait
 
@@ -60,6 +62,17 @@ def test_many_questions_wait_for_their_model_at_once(run):
         return await asyncio.gather(*(agent.answer_async("Who?") for agent in agents))
 
     assert [answer["rows"] for answer in run(ask)] == [EVERYONE] * 40
+
+
+def test_an_expired_schema_is_read_again_on_the_event_loop(run):
+    async def ask(db):
+        before = await db.load_schema()
+        db.pipeline.live_schemas._known(db.target).due = time.monotonic() - 1
+        answer = await TextToCypher(db, Scripted(draft(f"{NAMES} LIMIT 5"))).answer_async("Who?")
+        await asyncio.to_thread(eventually, lambda: db.pipeline.live_schemas.last(db.target) is not before)
+        return answer
+
+    assert run(ask)["rows"] == EVERYONE
 
 
 def test_the_loop_reads_and_cannot_write(run):

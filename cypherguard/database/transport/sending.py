@@ -55,12 +55,12 @@ class Transport:
                     send = run_callers if run_callers and value.origin != "cypherguard" else self.send
                     outcome = yield from send(value)
                 else:
-                    yield from self._share(value)
+                    yield from self.share(value)
                     outcome = None
             except BaseException as error:
                 outcome = error
 
-    def _share(self, step: Wait | Background) -> Calls[None]:
+    def share(self, step: Wait | Background) -> Calls[None]:
         is_async = isinstance(self.driver, neo4j.AsyncDriver)
         if isinstance(step, Wait):
             yield (step.sleep if is_async else step.block)()
@@ -88,6 +88,11 @@ class BlockingTransport(Transport):
     def send(self, request: Request) -> Calls[Reply]:
         calls = super().send(request)
         return (yield on_event_loop(lambda: complete_async(calls)))  # type: ignore[no-any-return]
+
+    def share(self, step: Wait | Background) -> Calls[None]:
+        # Work in the background outlives this thread's caller, so the event loop takes all of it.
+        calls = Transport(self.driver, self.config, self.withhold).share(step)
+        yield on_event_loop(lambda: complete_async(calls))
 
 
 def _run(session: Any, request: Request) -> Calls[Reply]:
