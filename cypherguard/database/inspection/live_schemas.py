@@ -78,6 +78,7 @@ class LiveSchemas:
         return entry.schema
 
     def _scan(self, entry: _Entry) -> Steps[GraphSchema]:
+        started = time.monotonic()
         try:
             entry.schema = yield from pull_schema(self._timeout)
         except DatabaseError as error:
@@ -87,6 +88,7 @@ class LiveSchemas:
             _log.warning("Keeping the last schema, because it could not be refreshed: %s", error)
         else:
             entry.due = time.monotonic() + self._lifetime
+        entry.scan_seconds = time.monotonic() - started
         return entry.schema
 
     def _known(self, target: Target) -> _Entry:
