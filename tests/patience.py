@@ -5,6 +5,7 @@ from unittest.mock import patch
 
 _LIMITS = (
     "pipeline.decisions.SECONDS_EACH",
+    "plan.statistics._TIME_LIMIT",
     "value_checks.checks._SECONDS_PER_REQUEST",
     "value_checks.probing.MOST_SECONDS",
 )
