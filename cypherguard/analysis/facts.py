@@ -30,7 +30,9 @@ class Facts:
         self.definitions: dict[int, Definition] = {}  # of each variable, and each projected or yielded item
         self.scopes: dict[int, VariableScope] = {}  # in which each clause stands
         self.columns: dict[int, dict[str, Definition]] = {}  # of each projection, and each query that returns rows
-        self.aggregating: set[int] = set()  # the items that hold an aggregate, and the projections that group
+        # The items that hold aggregates, with those. Also the projections that group.
+        self.aggregating: dict[int, list[n.Expression]] = {}
+        self.has_optional = False  # whether there is an OPTIONAL MATCH
         self.graphs: dict[int, PatternGraph] = {}  # of each clause or expression with patterns
         self.elements: dict[int, Entity] = {}  # of each node and relationship pattern
         self.parameters: list[n.Parameter] = []

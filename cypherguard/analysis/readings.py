@@ -35,4 +35,4 @@ def _analysed(text: str, pinned: int | None) -> tuple[Facts, ...]:
     return tuple(found[::-1] if first.problems and not found[-1].problems else found)
 
 
-_recent = lru_cache(maxsize=16)(_analysed)
+_recent = lru_cache(maxsize=4)(_analysed)

@@ -58,10 +58,36 @@ class Rows(NamedTuple):
 
 def exits(facts: Facts, parameters: Parameters | None, budget: Budget) -> list[Exit]:
     """Every way out of the statement."""
+    query = facts.tree.query
+    if type(query) is n.SingleQuery and (rows := _at_a_glance(query.clauses, facts)):
+        return [Exit(query.clauses[-1], rows, False)]
     flow = RowBounds(facts, budget, parameters)
     flow.run()
     ends = [(clause, flow.ends[id(clause)]) for clause in last_clauses(facts.tree.query)]
     return [Exit(clause, rows.most * rows.runs, rows.runs > 1) for clause, rows in ends]
+
+
+def _at_a_glance(clauses: Sequence[n.Clause], facts: Facts) -> float | None:
+    """Most queries need no dataflow: they end in a total, or nothing after their first MATCH bounds the rows."""
+    last = clauses[-1]
+    if (
+        type(last) is n.Return
+        and not (last.star or last.group_by)
+        and all(id(i) in facts.aggregating for i in last.items)
+    ):
+        return 1
+    for clause in clauses:
+        if isinstance(clause, n.Projection):
+            if clause.limit or clause is clauses[0]:
+                return None
+            if clause.distinct or id(clause) in facts.aggregating:
+                key = clause.items[0].expression if clause.items else None
+                definition = facts.definitions.get(id(key.subject if type(key) is n.Property else key))
+                if definition is None or type(definition.syntax) is not n.Variable:  # which a MATCH has bound
+                    return None
+        elif type(clause) is not n.Match or clause.search:
+            return None
+    return inf
 
 
 class RowBounds(Dataflow[Value, Rows]):

@@ -22,6 +22,7 @@ def plain(binder: Binder, clause: n.Clause, scope: VariableScope) -> VariableSco
 @binds(n.Match)
 def match(binder: Binder, clause: n.Match, scope: VariableScope) -> VariableScope:
     search = clause.search
+    binder.facts.has_optional |= clause.optional
     if search and search.score:
         binder.declare(search.score.name, search.score, scope)
     bind_patterns(binder, clause, clause.patterns, clause.where, scope)

@@ -31,7 +31,7 @@ def projection(binder: Binder, clause: n.With | n.Return, scope: VariableScope, 
         aggregates = scope.aggregates = []
         binder.expression(item.expression, scope)
         if aggregates:
-            facts.aggregating.add(id(item))
+            facts.aggregating[id(item)] = aggregates
             groups = True
         items.append((item, aggregates, binder.uses[mark:]))
         name = variable_name(item)
@@ -47,7 +47,7 @@ def projection(binder: Binder, clause: n.With | n.Return, scope: VariableScope, 
         columns[name] = facts.definitions[id(item)] = Definition(name, item, scope.names.get(name))
     scope.aggregates = None
     if groups:
-        facts.aggregating.add(id(clause))
+        facts.aggregating[id(clause)] = []
         check_grouping(binder, clause, scope, columns, items)
 
     where = clause.where if type(clause) is n.With else None

@@ -10,10 +10,9 @@ from cypherguard.analysis.predicates import Test
 from cypherguard.diagnostics import Edit, Fix
 from cypherguard.rules.base import Context
 from cypherguard.rules.logic import lost_rows
-from cypherguard.rules.logic.optional import may_have_optional
 from cypherguard.rules.logic.shared import function_name, grain, replacing, said
 from cypherguard.syntax import nodes as n
-from cypherguard.syntax import quote_name, walk
+from cypherguard.syntax import quote_name
 
 _MOST_AGGREGATES = 12
 _LEAST_DISTINCT_IN_KEY = 0.9
@@ -22,10 +21,10 @@ _TESTS = (n.Comparison, n.Predicate, n.IsNull, n.Logical, n.Not, n.HasLabels)
 
 def projected(clause: n.Projection, context: Context) -> None:
     aggregating = context.facts.aggregating
-    if id(clause) not in aggregating or clause.star or clause.group_by:
+    if clause.star or clause.group_by:
         return
-    found = [part for item in clause.items if id(item) in aggregating for part in walk(item.expression, n.Query)]
-    calls = [part for part in found if function_name(part) in ("count", "sum", "avg") or type(part) is n.CountStar]
+    found = [call for item in clause.items for call in aggregating.get(id(item), ())]
+    calls = [call for call in found if function_name(call) in ("count", "sum", "avg") or type(call) is n.CountStar]
     if not calls or len(calls) > _MOST_AGGREGATES or not _may_mislead(clause, calls, context):
         return
     flow = grain(context)
@@ -45,22 +44,27 @@ def projected(clause: n.Projection, context: Context) -> None:
     grouping.check_twins()
 
 
-def _may_mislead(clause: n.Projection, calls: list[n.Node], context: Context) -> bool:
-    """False for the commonest queries, one aggregate over one plain path, which then need no dataflow."""
+def _may_mislead(clause: n.Projection, calls: list[n.Expression], context: Context) -> bool:
+    """False for the commonest queries, one aggregate over patterns that are joined, which then need no dataflow."""
     facts = context.facts
-    if context.stored.profile or len(calls) > 1 or may_have_optional(context):
+    if context.stored.profile or len(calls) > 1 or context.facts.has_optional:
         return True
-    if len(facts.graphs) > 1 or any(len(graph.patterns) > 1 for graph in facts.graphs.values()):
+    graphs = facts.graphs.values()
+    unjoined = sum(len(graph.patterns) - any(entity.parent for _, entity in graph.elements) for graph in graphs)
+    if unjoined > 1:
         return True
     counted = getattr(calls[0], "arguments", ())[:1]
-    is_key = any(type(item.expression) is n.Variable and (item.expression,) == counted for item in clause.items)
+    name = counted[0].name if counted and type(counted[0]) is n.Variable else None
+    is_key = any(type(item.expression) is n.Variable and item.expression.name == name for item in clause.items)
     return is_key or any(link.repetition or link.steps[0].pattern.direction == "both" for link in facts.links)
 
 
 class _Grouping:
     """One projection's aggregates, the rows that go into it, and the parts that its keys are computed from."""
 
-    def __init__(self, flow: Grain, rows: Rows, keys: frozenset[Part], calls: list[n.Node], context: Context) -> None:
+    def __init__(
+        self, flow: Grain, rows: Rows, keys: frozenset[Part], calls: list[n.Expression], context: Context
+    ) -> None:
         self.flow, self.rows, self.keys, self.context = flow, rows, keys, context
         self.plain = [call for call in calls if isinstance(call, n.FunctionCall) and not call.distinct]
         self.read = NO_PARTS.union(*[flow.value(call).parts for call in self.plain])
@@ -188,7 +192,7 @@ def _distinct(argument: n.Node) -> Fix:
 
 
 def counted_condition(call: n.FunctionCall, context: Context) -> None:
-    if function_name(call) != "count" or call.distinct:
+    if call.distinct:
         return
     counted = call.arguments[0]
     is_flag = type(counted) is n.Case and counted.default in (n.IntegerLiteral(0), n.BooleanLiteral(False))

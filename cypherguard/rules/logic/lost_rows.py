@@ -5,7 +5,6 @@ from __future__ import annotations
 from cypherguard.analysis.constants import constant_integer
 from cypherguard.analysis.grain import Part, Rows
 from cypherguard.rules.base import Context
-from cypherguard.rules.logic.optional import may_have_optional
 from cypherguard.rules.logic.shared import function_name, grain, said
 from cypherguard.syntax import nodes as n
 
@@ -14,7 +13,7 @@ _KEEP_THEM = "To keep them, unwind CASE WHEN size(list) > 0 THEN list ELSE [null
 
 
 def unwound(clause: n.Unwind, context: Context) -> None:
-    if may_have_optional(context) and function_name(context.stored.source(clause.source)) == "collect":
+    if context.facts.has_optional and function_name(context.stored.source(clause.source)) == "collect":
         flow = grain(context)
         if (rows := flow.before.get(id(clause))) and rows.is_optional(flow.value(clause.source)):
             message = "This list is empty where the OPTIONAL MATCH finds nothing, and UNWIND drops those rows."

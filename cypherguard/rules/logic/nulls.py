@@ -6,7 +6,6 @@ from cypherguard.analysis import types as t
 from cypherguard.analysis.predicates import Test, tests_of
 from cypherguard.diagnostics import Edit, Fix
 from cypherguard.rules.base import Context
-from cypherguard.rules.logic.optional import may_have_optional
 from cypherguard.rules.logic.shared import function_name, grain, mentions, options_of, said, text_of, value_if
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import shown
@@ -51,7 +50,7 @@ def compared_with_null(test: Test, context: Context) -> bool:
 
 
 def unequal(node: n.Comparison, context: Context) -> None:
-    if node.operators == ("<>",) and context.stored.profile:
+    if node.operators == ("<>",):
         _drops_missing(node, tests_of(node), context)
 
 
@@ -101,8 +100,6 @@ def sorted_first(clause: n.Projection | n.Paging, context: Context) -> None:
     key = clause.order_by[0].expression
     source = context.stored.source(key)
     if type(source) is n.CountStar or function_name(source) in ("count", "sum"):
-        return
-    if not (context.stored.profile or may_have_optional(context)):
         return
     flow = grain(context)
     value, rows = flow.value(key), flow.sorted.get(id(clause))

@@ -5,24 +5,16 @@ from __future__ import annotations
 from cypherguard.analysis import types as t
 from cypherguard.analysis.predicates import conjuncts, tests_of
 from cypherguard.rules.base import Context
-from cypherguard.rules.logic.shared import function_name, grain, said
+from cypherguard.rules.logic.shared import grain, said
 from cypherguard.syntax import nodes as n
 from cypherguard.syntax import shown, walk
-
-
-def may_have_optional(context: Context) -> bool:
-    """Whether the query has an OPTIONAL MATCH, so that no other pays for these checks."""
-    derived = context.facts.derived
-    if "optional" not in derived:
-        derived["optional"] = "optional" in context.text.lower()
-    return derived["optional"]  # type: ignore[no-any-return]
 
 
 def match(clause: n.Match, context: Context) -> None:
     if clause.optional:
         for condition in conjuncts(clause.where):
             _own_condition(clause, condition, context)
-    elif may_have_optional(context) and (rows := (flow := grain(context)).before.get(id(clause))):
+    elif rows := (flow := grain(context)).before.get(id(clause)):
         for definition in context.facts.graphs[id(clause)].singles:
             if not definition.is_inside(clause) and rows.is_optional(flow.values.get(definition, flow.unknown)):
                 message = (
@@ -71,11 +63,8 @@ def tested_for_null(node: n.IsNull, context: Context) -> None:
         context.report(node, "never-true", message, "To find what lacks a pattern, write WHERE NOT EXISTS { ... }.")
 
 
-def filtered(clause: n.Projection, context: Context) -> None:
-    if (
-        not (isinstance(clause, n.With) and clause.where and may_have_optional(context))
-        or id(clause) in context.facts.aggregating
-    ):
+def filtered(clause: n.With, context: Context) -> None:
+    if not (clause.where and context.facts.has_optional) or id(clause) in context.facts.aggregating:
         return
     flow = grain(context)
     for condition in conjuncts(clause.where):
@@ -92,11 +81,7 @@ def filtered(clause: n.Projection, context: Context) -> None:
 
 
 def collected(call: n.FunctionCall, context: Context) -> None:
-    if (
-        function_name(call) != "collect"
-        or type(entry := call.arguments[0]) is not n.MapLiteral
-        or not may_have_optional(context)
-    ):
+    if type(entry := call.arguments[0]) is not n.MapLiteral or not context.facts.has_optional:
         return
     flow = grain(context)
     read = [value for each in entry.entries if (value := flow.value(each.value)).parts]

@@ -20,12 +20,14 @@ _LARGER = {"inMonths": (), "inDays": ("months", "years"), "inSeconds": ("days", 
 _OF_INSTANTS = frozenset(
     {"year", "quarter", "month", "week", "day", "dayofweek", "hour", "minute", "epochmillis", "epochseconds"}
 )
+_COMPONENTS = _OF_INSTANTS.union(_WHOLE_IN)
 _FIRST_MILLISECOND = 10**11  # 1973 in milliseconds, and the year 5138 in seconds
 _UNITS = {"epochseconds": "seconds", "epochmillis": "milliseconds"}
 
 
 def component(node: n.Property, context: Context) -> None:
-    key = node.key.lower()
+    if (key := node.key.lower()) not in _COMPONENTS or context.facts.problems:
+        return
     if key in _WHOLE_IN:
         made, wanted = function_name(context.stored.source(node.subject)), _WHOLE_IN[key]
         if made == "duration.between" and _LARGER[wanted] and mentions(context).keys.isdisjoint(_LARGER[wanted]):
@@ -35,7 +37,7 @@ def component(node: n.Property, context: Context) -> None:
         else:
             return
         context.report(node, "time-unit", message, f"Write duration.{wanted}(a, b).{key}.")
-    elif key in _OF_INSTANTS and (kinds := context.stored.kinds(node.subject)) in (t.STRING, t.INTEGER):
+    elif (kinds := context.stored.kinds(node.subject)) in (t.STRING, t.INTEGER):
         message = f"{said(node.subject, context)} is {t.described(kinds)}, so it has no .{node.key}."
         hint = (
             "Convert it first, with date() or datetime()."
@@ -73,7 +75,7 @@ def compared(test: Test, context: Context) -> bool:
 
 
 def from_epoch(call: n.FunctionCall, context: Context) -> None:
-    if context.stored.profile and function_name(call) == "datetime" and call.arguments:
+    if context.stored.profile and call.arguments:
         for entry in getattr(call.arguments[0], "entries", ()):
             if unit := _UNITS.get(entry.key.lower()):
                 _is_in_other_unit(entry.value, unit, context)
