@@ -12,6 +12,7 @@ from cypherguard.agents.drafts import DRAFT_SCHEMA, CypherDraft, UnreadableDraft
 from cypherguard.agents.replies import Message, ModelError, Reply
 from cypherguard.agents.templates import Templates, mismatch
 from cypherguard.database import DatabaseError, QueryFailed, QueryTimeout, ResultTooLarge
+from cypherguard.database.pipeline.running import refuse
 from cypherguard.database.shortening import shortened
 from cypherguard.database.worker_threads import in_worker_thread, require_worker_thread, stop_if_cancelled
 from cypherguard.diagnostics import apply_fixes
@@ -189,7 +190,7 @@ class TextToCypher:
         if self._templates:
             if not (found := self._templates.match(cypher)):
                 _log.info("%s: no template: %r", attempt, cypher)
-                db.pipeline.refuse(db.target, mismatch(db.check(cypher, None)))
+                refuse(db.pipeline, db.target, mismatch(db.check(cypher, None)))
             return _rows(db, attempt, *found) | {"parameters": found[1]}
         try:
             return _rows(db, attempt, cypher, {})

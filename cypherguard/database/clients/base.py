@@ -17,6 +17,7 @@ from cypherguard.database.forking import ProcessDriver
 from cypherguard.database.known.matching import KnownChoice, KnownQueries
 from cypherguard.database.log.attempt import Mode
 from cypherguard.database.pipeline.decisions import LogChoice, Parameters, Pipeline, SchemaChoice
+from cypherguard.database.pipeline.running import run_query
 from cypherguard.database.plan.tree import PlanCost
 from cypherguard.database.results import Assessment, QueryResult
 from cypherguard.database.steps import Steps, T, Target
@@ -138,7 +139,9 @@ class BaseDatabase:
         pipeline = self.pipeline.for_tenant(tenant)
         if isinstance(cypher, SchemaText):
             return QueryResult("", ("schema",), [{"schema": str(cypher)}])
-        assessment, reply = yield from pipeline.run(self.target, cypher, params, truncate, self.request_id, dry_run)
+        assessment, reply = yield from run_query(
+            pipeline, self.target, cypher, params, truncate, self.request_id, dry_run
+        )
         report, changes = assessment.report, Changes.of(reply.summary.counters)
         return QueryResult(
             report.query, reply.columns, list(reply.rows), reply.truncated, assessment.work, changes, report.warnings

@@ -13,6 +13,7 @@ from cypherguard.database.cache import ExpiringCache
 from cypherguard.database.guarded_driver.results import AsyncBufferedResult, BufferedResult, transformed
 from cypherguard.database.log.attempt import request_id_in
 from cypherguard.database.pipeline.decisions import Pipeline
+from cypherguard.database.pipeline.running import run_query
 from cypherguard.database.steps import Cap, Reply, Request, T, Target
 from cypherguard.database.transport.calls import Calls, complete, complete_async, leave
 from cypherguard.database.transport.failures import as_driver_errors
@@ -111,7 +112,7 @@ class SessionRunner:
 
         text = query.text if isinstance(query, neo4j.Query) else query
         request_id = request_id_in(getattr(source, "metadata", None))
-        steps = self._pipeline.run(self._target, text, parameters, self._pipeline.always_truncates, request_id)
+        steps = run_query(self._pipeline, self._target, text, parameters, self._pipeline.always_truncates, request_id)
         with self._errors(withhold=False):
             assessment, reply = yield from self._transport.answer(steps, text, send)
         _log_warnings(assessment.report)

@@ -1,38 +1,33 @@
-"""The steps of every query, for every client: validate, rewrite for access, plan, run within bounds, and log."""
+"""Whether a query may run, and how, for every client: validate it, rewrite it for access, and plan it."""
 
 from __future__ import annotations
 
 import math
 import os
-import sys
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Literal, NoReturn
+from typing import Any, Literal
 
-from cypherguard.database.changes import Changes
-from cypherguard.database.errors import DatabaseError, QueryFailed
+from cypherguard.database.errors import DatabaseError
 from cypherguard.database.inspection.live_schemas import LiveSchemas
 from cypherguard.database.known.matching import KnownQueries, KnownQuery
 from cypherguard.database.log.attempt import Attempt, Mode
-from cypherguard.database.log.recording import recorded
 from cypherguard.database.log.writer import QueryLog
 from cypherguard.database.pipeline.access import (
-    hide_rewrite,
     placed_in,
     rewrite_for_access,
     without_details,
     without_reserved,
 )
 from cypherguard.database.pipeline.policy_names import NameWarnings
-from cypherguard.database.pipeline.preview import reversible, with_cap_warning
+from cypherguard.database.pipeline.preview import reversible
 from cypherguard.database.pipeline.tenancy import Tenancy
 from cypherguard.database.plan.planner import Planner
 from cypherguard.database.results import Assessment
-from cypherguard.database.steps import Access, Cap, Reply, Request, Steps, Target
+from cypherguard.database.steps import Access, Cap, Request, Steps, Target
 from cypherguard.database.value_checks.asking import SECONDS_EACH, Rows, for_own_queries
 from cypherguard.database.value_checks.checks import ValueChecks
-from cypherguard.database.value_checks.explaining import is_nothing
 from cypherguard.database.value_checks.profiles import Profiles
 from cypherguard.errors import UsageError
 from cypherguard.gate import Gate, QueryRejected, Report
@@ -115,8 +110,8 @@ class Pipeline:
     @property
     def may_write(self) -> bool:
         """Whether a transaction must be able to write before its queries are known."""
-        by_review = self.known_queries is not None and self.known_queries.may_write and not self._scope_bars_writes
-        return self.mode == "observe" or by_review or self._policy_may_write
+        by_review = self.known_queries is not None and self.known_queries.may_write and not self.scope_bars_writes
+        return self.mode == "observe" or by_review or self.policy_may_write
 
     def timeout(self, asked: float | None) -> float | None:
         """The caller may shorten the policy's timeout. To the server, 0 means none at all."""
@@ -129,13 +124,13 @@ class Pipeline:
         return self.has_access_rules and not (request and request.origin == "trusted")
 
     @property
-    def _scope_bars_writes(self) -> bool:
+    def scope_bars_writes(self) -> bool:
         """A scope refuses every write, unless the policy lists some."""
         return bool(self.policy.scope or self.tenancy.pins) and not self.policy.writes
 
     @property
-    def _policy_may_write(self) -> bool:
-        if self._scope_bars_writes:
+    def policy_may_write(self) -> bool:
+        if self.scope_bars_writes:
             return False
         return self.policy.permits_writes or not _CHANGES.isdisjoint(self.policy.allow)
 
@@ -167,7 +162,7 @@ class Pipeline:
         """Run a profile's or a probe's query. It is judged like the caller's own, and is not logged."""
         own = replace(self, policy=for_own_queries(self.policy, seconds), check_values=False)
         try:
-            request = yield from own._admit(target, Attempt(cypher, parameters, target), truncate=False)  # noqa: SLF001
+            request = yield from own.admit(target, Attempt(cypher, parameters, target), truncate=False)
             return (yield request._replace(origin="cypherguard")).rows
         except (QueryRejected, DatabaseError):
             return None
@@ -176,110 +171,11 @@ class Pipeline:
         return self if tenant is None else replace(self, tenancy=self.tenancy.bound(tenant, self.policy))
 
     def check(self, target: Target, cypher: str, parameters: Parameters | None) -> Report:
-        if self._known(cypher, parameters):
+        if self.known(cypher, parameters):
             return self._known_report(cypher, self.known_schema(target), parameters)
         return _validated(self._gate(self.known_schema(target)), cypher, parameters)
 
-    def run(
-        self,
-        target: Target,
-        cypher: str,
-        parameters: Parameters | None,
-        truncate: bool = False,
-        request_id: str | None = None,
-        dry_run: bool = False,
-    ) -> Steps[tuple[Assessment, Reply]]:
-        """Judge a query, run it if it passes or is only observed, and log it either way."""
-        if not isinstance(cypher, str) or not (parameters is None or isinstance(parameters, Mapping)):
-            raise TypeError("a query must be a str, and its parameters a mapping or None")
-        mode, tenant = "enforce" if dry_run else self.mode, self.tenancy.tenant
-        attempt = Attempt(cypher, dict(parameters or {}), target, tenant, mode, request_id, truncate, dry_run)
-        with recorded(self.log, attempt):
-            reply = yield from (self._observe(attempt) if mode == "observe" else self._enforce(attempt))
-            if reply:
-                attempt.changes = Changes.of(reply.summary.counters)
-        assessment = attempt.assessment or Assessment(Report(cypher, ()))
-        if dry_run:
-            return replace(assessment, report=with_cap_warning(assessment.report, attempt.changes, self.policy)), reply
-        if attempt.changes:
-            self.profiles.note_write()
-        if attempt.changes and self.schema == "live" and self._is_beyond_schema(attempt):
-            self.live_schemas.expire(target)
-        known = attempt.admitted_as == "known" and self._known(cypher, parameters)
-        # An index changes every plan.
-        if not attempt.gate_error and "schema" in (known or assessment.report).effects:
-            self.planner.forget()
-            self.live_schemas.expire(target)
-        return assessment, reply
-
-    def _is_beyond_schema(self, attempt: Attempt) -> bool:
-        """Whether a write names what the live schema lacks. If so, it has probably just added that."""
-        strict = Policy(read_only=False, cypher_version=self.policy.cypher_version)
-        report = Gate(self.known_schema(attempt.target), strict).validate(attempt.query, attempt.parameters)
-        return any(found.rule == "schema" for found in report.errors)
-
-    def refuse(self, target: Target, report: Report) -> NoReturn:
-        """Log and raise a refusal that was decided before the query came here."""
-        with recorded(self.log, Attempt(report.query, {}, target, self.tenancy.tenant, assessment=Assessment(report))):
-            raise QueryRejected(report)
-
-    def _enforce(self, attempt: Attempt) -> Steps[Reply]:
-        request = yield from self._request(attempt)
-        try:
-            reply = yield request
-        except QueryFailed as error:  # a warning often says what to mend more clearly than the server does
-            warnings = attempt.assessment.report.warnings if attempt.assessment else ()
-            if causes := [found for found in warnings if found.code == "mismatched-types"]:
-                error.args = (f"{error}\n{Report(attempt.query, causes).feedback()}",)
-            raise
-        if self.withholds(request):
-            hide_rewrite(reply.summary, attempt.query, attempt.parameters)
-        attempt.rows, attempt.truncated = len(reply.rows), reply.truncated
-        assessment = None if attempt.admitted_as else attempt.assessment
-        if self.check_values and assessment and (assessment.report.diagnostics or is_nothing(reply.rows)):
-            checks, schema = self.value_checks(attempt.target), self.known_schema(attempt.target)
-            report = yield from checks.explained(schema, assessment.report, attempt.parameters, reply.rows)
-            attempt.assessment = replace(assessment, report=report)
-        return reply
-
-    def _observe(self, attempt: Attempt) -> Steps[Reply]:
-        cap = None
-        try:
-            cap = (yield from self._request(attempt)).cap
-        except QueryRejected:
-            pass
-        except Exception as error:
-            attempt.gate_error = type(error).__name__
-        asked = Cap(self.policy.max_rows, sys.maxsize, truncate=True) if attempt.truncate else None
-        reply = yield Request(attempt.query, attempt.parameters, None, "batched", asked, origin="observed")
-        if reply:
-            attempt.rows, attempt.truncated = len(reply.rows), reply.truncated
-            attempt.over_cap = bool(cap and not asked and (attempt.rows > cap.rows or reply.size > cap.bytes))
-        return reply
-
-    def _request(self, attempt: Attempt) -> Steps[Request]:
-        """How the query may run. Raises `QueryRejected` if it may not."""
-        policy = self.policy
-        if attempt.dry_run:
-            request = yield from self._admit(attempt.target, attempt, attempt.truncate)
-            return request._replace(access="read" if request.access == "read" else "dry-run", max_changes=None)
-        if attempt.query in self.trusted:
-            attempt.admitted_as = "trusted"
-            access: Access = "batched" if self._policy_may_write else "read"
-            hidden = policy.hidden_properties
-            return Request(attempt.query, attempt.parameters, policy.timeout, access, None, hidden, "trusted")
-        if known := self._known(attempt.query, attempt.parameters):
-            attempt.admitted_as = "known"
-            attempt.assessment, text, given = yield from self._reviewed(
-                attempt.target, attempt.query, attempt.parameters
-            )
-            attempt.assessment.report.raise_for_errors()
-            access = "batched" if known.may_write and not self._scope_bars_writes else "read"
-            cap = Cap(policy.max_rows, policy.max_bytes, True, self.counts_long_lists) if attempt.truncate else None
-            return Request(text, given, policy.timeout, access, cap, policy.hidden_properties, "caller")
-        return (yield from self._admit(attempt.target, attempt, attempt.truncate))
-
-    def _known(self, cypher: str, parameters: Parameters | None) -> KnownQuery | None:
+    def known(self, cypher: str, parameters: Parameters | None) -> KnownQuery | None:
         match = self.known_queries and self.known_queries.match(cypher, parameters)
         return match.known if match else None
 
@@ -293,7 +189,7 @@ class Pipeline:
             found for found in report.diagnostics if found.rule not in ("writes", "procedure")
         )
 
-    def _reviewed(
+    def reviewed(
         self, target: Target, cypher: str, parameters: Parameters
     ) -> Steps[tuple[Assessment, str, Parameters]]:
         """As `_planned`, for a known query."""
@@ -308,7 +204,7 @@ class Pipeline:
             return Assessment(refusal.report), cypher, parameters
         return Assessment(report), running.query, parameters
 
-    def _admit(self, target: Target, attempt: Attempt, truncate: bool) -> Steps[Request]:
+    def admit(self, target: Target, attempt: Attempt, truncate: bool) -> Steps[Request]:
         """How the query may run. Raises `QueryRejected` if it may not."""
         self.tenancy.require(self.policy)
         policy, parameters = self.tenancy.applied(self.policy), attempt.parameters
@@ -335,8 +231,8 @@ class Pipeline:
 
     def assess(self, target: Target, cypher: str, parameters: Parameters | None) -> Steps[Assessment]:
         self.tenancy.require(self.policy)
-        if self._known(cypher, parameters):
-            return (yield from self._reviewed(target, cypher, parameters or {}))[0]
+        if self.known(cypher, parameters):
+            return (yield from self.reviewed(target, cypher, parameters or {}))[0]
         schema, report = yield from self._checked(target, cypher, parameters)
         if any(finding.rule in _UNPLANNABLE for finding in report.errors):
             return Assessment(report)
@@ -393,7 +289,7 @@ class Pipeline:
         effects = assessment.report.effects
         # Only the server knows that a plug-in procedure writes.
         planned_write = assessment.plan is not None and assessment.plan.query_type != "r"
-        if not self._policy_may_write or (_CHANGES.isdisjoint(effects) and not planned_write):
+        if not self.policy_may_write or (_CHANGES.isdisjoint(effects) and not planned_write):
             return "read"
         return "batched" if "in-transactions" in effects else "write"
 

@@ -19,6 +19,7 @@ from cypherguard.database.bolt.versions import WITH_NOTIFICATION_FILTERS
 from cypherguard.database.log.attempt import request_id_in
 from cypherguard.database.pipeline.commit import CommitDecision
 from cypherguard.database.pipeline.decisions import Pipeline
+from cypherguard.database.pipeline.running import run_query
 from cypherguard.database.proxy import answers
 from cypherguard.database.proxy.channel import Channel, Disconnected
 from cypherguard.database.proxy.connection import Connection, Interrupted, unavailable
@@ -89,7 +90,7 @@ class Queries:
         if len(self._open) >= (_MOST_OPEN_RESULTS if transaction.is_explicit else 1):
             raise ProtocolError("Too many results are open: PULL or DISCARD them before the next RUN.")
         request_id = request_id_in(transaction.extra.get("tx_metadata"))
-        steps = transaction.pipeline.run(transaction.target, text, parameters, request_id=request_id)
+        steps = run_query(transaction.pipeline, transaction.target, text, parameters, request_id=request_id)
         self._last = query = _Query(steps, is_large or len(text) > LONGEST_ON_EVENT_LOOP)
         self._open.append(query)
         request: Request = await self._advance(query, None)
