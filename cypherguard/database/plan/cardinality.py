@@ -87,6 +87,8 @@ class CardinalityEstimator:
             variety = {key: most for key, most in variety.items() if key not in fresh}
         if found := self.selectivity.of_lookup(operator, rows / (source.rows or 1)):
             rows, picked = source.rows * found[1].rows, picked | {found[0]: found[1]}
+            if found[1].measurement and (alternatives := self.selectivity.alternatives(operator)) > 1:
+                work = rows / alternatives
         elif (hits := self.selectivity.limit_of(operator)) is not None:
             rows = source.rows * hits
         if name == "Filter":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from fnmatch import fnmatchcase
 from itertools import combinations
@@ -79,6 +80,11 @@ class Selectivity:
         for operator, call in _searches(every, selections):
             self._note_search(operator, call, parameters, looked_up)
         self._unique = {id(each) for each in every if "Unique" in each.operator}
+        self._alternatives: dict[int, int] = {}
+        for union in (each for each in every if kind(each) in operators.UNIONS):  # an outer one comes last
+            seeks = [id(each) for each in _united(union) if id(each) in self._lookups]
+            alike = Counter(self._lookups[each][:2] for each in seeks)
+            self._alternatives |= {each: alike[self._lookups[each][:2]] for each in seeks}
 
     def searched_populations(self) -> set[Population]:
         """Those whose `totals` are needed."""
@@ -107,6 +113,10 @@ class Selectivity:
             # The planner knows how many nodes share a value on average. The more do, the more uneven that can be.
             most = min(planned * max(planned, 1), total) if seek and seek.is_exact else total
         return variable, Picked(selection, most, may_be_hubs=True)
+
+    def alternatives(self, operator: Plan) -> int:
+        """An OR is planned as one seek for each side. They are counted together, so they share the work."""
+        return self._alternatives.get(id(operator), 1)
 
     def limit_of(self, operator: Plan) -> int | None:
         """The `k` of a vector search."""
@@ -200,6 +210,13 @@ class Selectivity:
         if is_allowed and arguments and (selection := self._selections.hits(call)):
             variable = hit.name if (hit := hit_variable(call)) else ""
             self._lookups[id(operator)] = variable, self._with_ways(variable, selection), None
+
+
+def _united(operator: Plan) -> list[Plan]:
+    """What feeds a Union through nothing but Filters and other Unions."""
+    if kind(operator) not in (*operators.UNIONS, "Filter", "CacheProperties"):
+        return [operator]
+    return [each for child in operator.children for each in _united(child)]
 
 
 def _searches(every: list[Plan], selections: Selections) -> Iterator[tuple[Plan, n.ProcedureCall]]:
