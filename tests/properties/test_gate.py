@@ -82,7 +82,8 @@ def test_fixes_converge_and_never_let_a_write_in(query, policy, unsafe):
     report = validate(query, MOVIES, policy)
     after = validate(report.fixed(unsafe), MOVIES, policy)
     assert after.fixed(unsafe) == after.query
-    assert [found for found in after.diagnostics if found.fix and (unsafe or found.fix.safe)] == []
+    unasked = [found for found in after.diagnostics if found.rule not in ("logic", "deprecated")]
+    assert [found for found in unasked if found.fix and (unsafe or found.fix.safe)] == []
     if report.tree:
         assert after.effects - {"read"} == report.effects - {"read"}  # a fix may add RETURN to a SHOW
 

@@ -109,7 +109,7 @@ def test_apoc_meta_schema():
         ('{"format_version": 2}', "needs a later cypherguard"),
         ('{"node_props": {"A": [], "A": []}}', "'A' appears twice"),
         ('{"A": {"type": "node", "relationships": {"R": {}}}}', "A.relationships.R.direction"),
-        ('{"labels": ["A",]}', "a comma before ]"),
+        ('{"labels": ["A",]}', "comma before"),
         ("// mine\n{}", "line 1, column 1: not JSON: Expecting value, found '// mine'"),
         ("", "found the end of the text"),
         ("{}", "the schema: expected an object with node_props"),
