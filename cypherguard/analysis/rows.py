@@ -114,7 +114,7 @@ class RowBounds(Dataflow[Value, Rows]):
 
     def column(self, clause: n.Projection | n.Let, item: n.ProjectionItem) -> Value:
         value = self.visit(item.expression)
-        return value._replace(since=min(value.since, clause.end))
+        return Value(min(value.since, clause.end), value.length)
 
     def result(self, node: n.Expression, item: Value, source: Value) -> Value:
         if isinstance(node, n.SubqueryExpression):
@@ -194,7 +194,12 @@ def parameter(flow: RowBounds, node: n.Parameter) -> Value:
     return Value(0, constant_length(node, flow.parameters))
 
 
-@handles(n.Property, n.Subscript, n.Arithmetic, n.Comparison, n.Case, n.MapLiteral, n.MapProjection, n.ListLiteral)
+@handles(n.Property)
+def property_(flow: RowBounds, node: n.Property) -> Value:
+    return Value(flow.visit(node.subject).since)
+
+
+@handles(n.Subscript, n.Arithmetic, n.Comparison, n.Case, n.MapLiteral, n.MapProjection, n.ListLiteral)
 def derived(flow: RowBounds, node: n.Expression) -> Value:
     since = max([part.since for part in flow.descend(node)], default=0)
     return Value(since, len(node.items) if isinstance(node, n.ListLiteral) else inf)
@@ -211,7 +216,7 @@ def slice_(flow: RowBounds, node: n.Slice) -> Value:
 
 @handles(n.FunctionCall)
 def call(flow: RowBounds, node: n.FunctionCall) -> Value:
-    function, arguments = catalog.resolve(node.name, flow.facts.version), flow.descend(node)
+    function, arguments = catalog.resolve(node.name, flow.facts.version), [*map(flow.visit, node.arguments)]
     if function is None or len(node.name) > 1 or function.name in _VOLATILE or not arguments:
         return flow.unknown
     since = max(argument.since for argument in arguments)

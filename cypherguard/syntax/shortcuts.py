@@ -19,14 +19,19 @@ Trace = list[int | Token | n.Node | None]
 
 _variable, _label, _property = constructor(n.Variable), constructor(n.Label), constructor(n.Property)
 _string, _integer, _item = constructor(n.StringLiteral), constructor(n.IntegerLiteral), constructor(n.ProjectionItem)
-_node, _relationship = constructor(n.NodePattern), constructor(n.RelationshipPattern)
+_node, _relationship, _pattern = constructor(n.NodePattern), constructor(n.RelationshipPattern), constructor(n.Pattern)
+_map, _entry, _sort_item = constructor(n.MapLiteral), constructor(n.MapEntry), constructor(n.SortItem)
+_comparison, _call = constructor(n.Comparison), constructor(n.FunctionCall)
 
 _GENERATED: Any = T
 _IDENTIFIER, _QUOTED, _STRING, _INTEGER = T.IDENTIFIER, T.QUOTED_NAME, T.STRING_LITERAL, T.INTEGER_LITERAL
 _DOT, _COLON, _AS, _LPAREN, _RPAREN, _RBRACKET = T.DOT, T.COLON, T.AS, T.LPAREN, T.RPAREN, T.RBRACKET
+_LBRACE, _RBRACE = T.LBRACE, T.RBRACE
+_FUNCTIONS = frozenset({T.IDENTIFIER, T.COUNT, T.COLLECT})
+_COMPARISONS = frozenset({T.EQ, T.LT, T.GT, T.LE, T.GE})
 _IN_LABELS = frozenset({T.BAR, T.COLON, T.AMPERSAND})
 _IN_OPERAND = frozenset({T.DOT, T.LBRACKET, T.LPAREN, T.LBRACE})
-# Some of the tokens that cannot go on with an expression.
+# Some of the tokens that cannot go on with an expression or a pattern.
 _AFTER_EXPRESSION = frozenset(
     {T.COMMA, T.RPAREN, T.RBRACE, T.AS, T.ORDER, T.DESC, T.ASC, T.LIMIT, T.RETURN, T.WHERE, T.WITH, T.MATCH, T.EOF}
 )
@@ -59,37 +64,46 @@ class Shortcuts(T):
         self.trace.append(_label(name, start=start, end=end))
         self.index = at + 1
 
+    def pattern(self) -> None:
+        """A chain of simple nodes and relationships"""
+        at = self.index
+        elements: list[n.NodePattern | n.RelationshipPattern] = []
+        while node := self._simple_node():
+            elements.append(node)
+            if self.types[self.index] in _AFTER_EXPRESSION:
+                self.trace.append(_pattern(tuple(elements), start=elements[0].start, end=node.end))
+                return
+            if not (relationship := self._simple_relationship()):
+                break
+            elements.append(relationship)
+        self.index = at
+        _GENERATED.pattern(self)
+
     def nodePattern(self) -> None:
-        """`(n:Label)`, or less"""
-        types, at = self.types, self.index
-        variable, label, closer = self._variable_and_label(at + 1)
-        if types[at] != _LPAREN or types[closer] != _RPAREN:
+        if (node := self._simple_node()) is None:
             _GENERATED.nodePattern(self)
-            return
-        self.trace.append(_node(variable, label, start=self.tokens[at][2], end=self.tokens[closer][3]))
-        self.index = closer + 1
+        else:
+            self.trace.append(node)
 
     def relationshipPattern(self) -> None:
-        """`-[r:TYPE]->`, or less in the brackets, in any direction and before a node"""
-        types, at = self.types, self.index
-        left = types[at : at + 3] == _LEFT_ARROW
-        variable, label, closer = self._variable_and_label(at + 3 if left else at + 2)
-        right = types[closer + 1 : closer + 4] == _RIGHT_ARROW_END
-        if not (
-            types[closer] == _RBRACKET
-            and (left or types[at : at + 2] == _LINE)
-            and (right or types[closer + 1 : closer + 3] == _LINE_END)
-        ):
+        if (relationship := self._simple_relationship()) is None:
             _GENERATED.relationshipPattern(self)
+        else:
+            self.trace.append(relationship)
+
+    def sortItem(self) -> None:
+        """A simple operand, with or without ASC or DESC"""
+        if (value := self._simple_operand(whole=True)) is None:
+            _GENERATED.sortItem(self)
             return
-        last = closer + 2 if right else closer + 1
-        direction: Any = "both" if left is right else "in" if left else "out"
-        self.trace.append(_relationship(direction, variable, label, start=self.tokens[at][2], end=self.tokens[last][3]))
-        self.index = last + 1
+        kind, _, _, end = self.tokens[self.index]
+        has_order = kind in (T.ASC, T.DESC)
+        self.trace.append(_sort_item(value, kind == T.DESC, start=value.start, end=end if has_order else value.end))
+        self.index += has_order
 
     def item(self) -> None:
-        """A simple operand, with or without AS and a name"""
-        value = self._simple_operand(whole=True)
+        """A simple operand or call, with or without AS and a name"""
+        value = self._simple_operand(whole=True) or self._simple_call()
         if value is None:
             _GENERATED.item(self)
         elif self.types[self.index] == _AS:
@@ -100,10 +114,19 @@ class Shortcuts(T):
             self.trace.append(_item(value, start=value.start, end=value.end))
 
     def expression(self) -> None:
-        if (value := self._simple_operand(whole=True)) is None:
-            _GENERATED.expression(self)
-        else:
-            self.trace.append(value)
+        """A simple operand, or a comparison of two"""
+        at = self.index
+        if left := self._simple_operand(whole=False):
+            kind, operator, _, _ = self.tokens[self.index]
+            if kind in _AFTER_EXPRESSION:
+                self.trace.append(left)
+                return
+            self.index += 1
+            if kind in _COMPARISONS and (right := self._simple_operand(whole=True)):
+                self.trace.append(_comparison((left, right), (operator,), start=left.start, end=right.end))
+                return
+        self.index = at
+        _GENERATED.expression(self)
 
     def operand(self) -> None:
         if (value := self._simple_operand(whole=False)) is None:
@@ -133,6 +156,53 @@ class Shortcuts(T):
             return None
         self.index = after
         return node
+
+    def _simple_call(self) -> n.FunctionCall | None:
+        """Take `f(n)` or `f(n.key)`, if no operator follows."""
+        types, at = self.types, self.index
+        if types[at] in _FUNCTIONS and types[at + 1] == _LPAREN and types[at + 2] == _IDENTIFIER:
+            self.index = at + 2
+            argument, closer = self._simple_operand(whole=True), self.index
+            if argument and types[closer] == _RPAREN and types[closer + 1] in _AFTER_EXPRESSION:
+                self.index += 1
+                _, name, start, _ = self.tokens[at]
+                return _call((name,), (argument,), start=start, end=self.tokens[closer][3])
+            self.index = at
+        return None
+
+    def _simple_node(self) -> n.NodePattern | None:
+        """Take `(n:Label {key: 'value'})`, or less."""
+        types, tokens, at = self.types, self.tokens, self.index
+        if types[at] != _LPAREN:
+            return None
+        variable, label, closer = self._variable_and_label(at + 1)
+        properties = None
+        if label and types[closer] == _LBRACE and types[closer + 1] in NAME_TYPES and types[closer + 2] == _COLON:
+            self.index = closer + 3
+            if (value := self._simple_operand(whole=True)) and types[self.index] == _RBRACE:
+                key, start, _ = self._name_at(closer + 1)
+                entry = _entry(key, value, start=start, end=value.end)
+                properties, closer = _map((entry,), start=tokens[closer][2], end=tokens[self.index][3]), self.index + 1
+        if types[closer] != _RPAREN:
+            self.index = at
+            return None
+        self.index = closer + 1
+        return _node(variable, label, properties, start=tokens[at][2], end=tokens[closer][3])
+
+    def _simple_relationship(self) -> n.RelationshipPattern | None:
+        """Take `-[r:TYPE]->`, or less in the brackets, in any direction and before a node."""
+        types, at = self.types, self.index
+        left = types[at : at + 3] == _LEFT_ARROW
+        if not (left or types[at : at + 2] == _LINE):
+            return None
+        variable, label, closer = self._variable_and_label(at + 3 if left else at + 2)
+        right = types[closer + 1 : closer + 4] == _RIGHT_ARROW_END
+        if types[closer] != _RBRACKET or not (right or types[closer + 1 : closer + 3] == _LINE_END):
+            return None
+        last = closer + 2 if right else closer + 1
+        direction: Any = "both" if left is right else "in" if left else "out"
+        self.index = last + 1
+        return _relationship(direction, variable, label, start=self.tokens[at][2], end=self.tokens[last][3])
 
     def _variable_and_label(self, at: int) -> tuple[n.Variable | None, n.Label | None, int]:
         """As much of `n:Label` as stands at `at`, and the place after it."""

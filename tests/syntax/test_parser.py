@@ -81,6 +81,11 @@ def test_the_shortcuts_agree_with_the_generated_rules(monkeypatch):
 
     choose = bulk.Seeded(0)
     cases = [(query, version) for query, version, _ in TREES if len(query) < 300]
+    common = (
+        "MATCH (a:A {k: 'v'})-[r:R]->(:B {k: a.k})<-[]-(c) WHERE a.x <= 1 "
+        "RETURN count(a), f(a.k) AS x, collect(c) ORDER BY x DESC, a.k ASC, c LIMIT 1"
+    )
+    cases += [(common, 5), (common, 25)] * 300
     cases += [(mutated(choose, words_of(query, version)), version) for query, version in cases]
     with_shortcuts = [outcome(*case) for case in cases]
     # The other two rules have no builder: they only ever take one token.
