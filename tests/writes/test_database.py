@@ -113,6 +113,19 @@ def test_a_known_write_is_kept_within_its_tenant(empty):
     assert empty.run("MATCH (n:Audit) RETURN n.tenant AS tenant") == [{"tenant": "a"}]
 
 
+def test_the_hits_of_a_search_are_changed_only_within_the_tenant(empty):
+    empty.run("CREATE FULLTEXT INDEX words FOR (n:Memory) ON EACH [n.text]")
+    empty.run(
+        "CREATE (:Memory {id: 1, tenant: 'a', text: 'tent'}), (:Memory {id: 2, tenant: 'b', text: 'tent'}), "
+        "(:Memory:Country {id: 3, tenant: 'a', text: 'tent'})"
+    )
+    empty.run("CALL db.awaitIndexes()")
+    policy = Policy(writes=Writes(update={"Memory"}), scope=Scope("tenant", {"Country"}))
+    query = "CALL db.index.fulltext.queryNodes('words', 'tent') YIELD node WHERE node:Memory SET node.seen = true"
+    Neo4jDatabase(driver=empty.driver, policy=policy).execute(query, tenant="a")
+    assert empty.run("MATCH (n {seen: true}) RETURN n.id AS id") == [{"id": 1}]
+
+
 def test_generated_writes_change_only_what_is_listed(neo4j_any):
     tally = differential.compare(neo4j_any, 160, batch=20)
     assert tally.wrong == []

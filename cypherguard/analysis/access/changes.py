@@ -17,6 +17,7 @@ from cypherguard.analysis.budget import Budget
 from cypherguard.analysis.constants import constant, constant_names
 from cypherguard.analysis.entities import Element, PatternGraph
 from cypherguard.analysis.facts import Facts
+from cypherguard.analysis.indexes import hit_column
 from cypherguard.analysis.labels.constraints import (
     EMPTY,
     LabelConstraint,
@@ -164,8 +165,10 @@ def call(flow: ChangeFlow, node: n.FunctionCall) -> Value:
 @handles(n.ProcedureCall)
 def procedure_call(flow: ChangeFlow, node: n.ProcedureCall) -> None:
     flow.any_of(node.arguments or ())
+    hit = hit_column(node)
     for item in node.yields.items if node.yields else ():
-        found = (Elements(is_node, site=id(node)) for is_node in (True, False))
+        kinds = (hit == "node",) if item.column == hit else (True, False)
+        found = (Elements(is_node, site=id(node)) for is_node in kinds)
         flow.assign(item, v.scattered(v.being(found)))
     if node.yields and node.yields.where:
         flow.visit(node.yields.where)
