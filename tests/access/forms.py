@@ -153,7 +153,7 @@ _DOORS = {
     # Each column is named by its text, and a variable of that name stands before it.
     "column": [
         f"WITH e, null AS `{text}` UNWIND range(0, 3) AS g RETURN g, e.id, {text} "
-        f"ORDER BY abs(`{text}`{inside}<lookup> - g), g, e.id LIMIT 3"
+        f"ORDER BY abs(`{text}`{inside}<lookup> - g), g, elementId(e) LIMIT 3"
         for text, inside in (("[e]", "[0]"), ("{k: e}", ".k"), ("coalesce( e )", ""), ("([e][0])", ""))
     ],
     "lookup": [".<key>", "[toLower('<key>')]", "['sal' + 'ary']"],
