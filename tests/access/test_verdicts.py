@@ -31,9 +31,9 @@ def test_verdict_or_rewrite(case):
             ["open-node"],
         ),
         (
-            "MATCH (:Person)-[r]->(:Company) RETURN r.trust",
+            "MATCH (:Person)-[r]->(:Person) RETURN r.trust",
             {"hidden_properties": {"KNOWS": {"trust"}}, "hidden_relationship_types": {"KNOWS"}},
-            [],
+            ["open-hop", "unknown-property"],
         ),
     ],
 )
