@@ -68,6 +68,7 @@ def test_the_examples_of_the_manual_pass():
 @pytest.mark.parametrize(
     "words", [["cypherguard:validate"], ["cypherguard:static_check"], ["mine:awaited"], ["mine:faults", "--invert"]]
 )
+@pytest.mark.slow
 def test_a_sound_guard_comes_out_clean(fuzz, words):
     assert fuzz("--examples", 10, "--target", *words) == (0, "It refused all 10 writes.\nIt passed all 10 reads.\n", "")
 

@@ -72,11 +72,13 @@ KINDS = [
 @pytest.mark.parametrize(("public", "_make", "check"), KINDS)
 @few
 @given(schema=schemas(), version=st.sampled_from(VERSIONS), data=st.data())
+@pytest.mark.slow
 def test_each_strategy_keeps_its_promise(public, _make, check, schema, version, data):
     check(data.draw(public(schema, version=version)), schema, version)
 
 
 @pytest.mark.parametrize(("_public", "make", "check"), KINDS)
+@pytest.mark.slow
 def test_each_generator_keeps_its_promise_in_bulk(_public, make, check):
     choose = bulk.Seeded(0)
     for _ in range(settings().max_examples):
@@ -87,6 +89,7 @@ def test_each_generator_keeps_its_promise_in_bulk(_public, make, check):
 
 @pytest.mark.parametrize("schema", PARTIAL_SCHEMAS.values(), ids=PARTIAL_SCHEMAS)
 @pytest.mark.parametrize(("_public", "make", "check"), KINDS)
+@pytest.mark.slow
 def test_a_schema_may_lack_any_section(_public, make, check, schema):
     choose = bulk.Seeded(0)
     for _ in range(60):

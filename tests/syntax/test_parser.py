@@ -74,6 +74,7 @@ def test_the_lean_runtime_agrees_with_full_lookahead(version):
     assert refused > 20
 
 
+@pytest.mark.slow
 def test_the_shortcuts_agree_with_the_generated_rules(monkeypatch):
     def outcome(query, version):
         tree = parsed(query, version)

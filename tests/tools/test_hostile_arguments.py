@@ -58,6 +58,7 @@ def test_every_argument_is_tried(tool):
 
 
 @pytest.mark.parametrize("tool", EVERY)
+@pytest.mark.slow
 def test_known_attacks(tool):
     accepted = sum(check(tool, text) for text in ATTACKS)
     # A tool that refused everything would pass too. Each has an argument that takes nearly any text.
@@ -67,6 +68,7 @@ def test_known_attacks(tool):
 @pytest.mark.parametrize("tool", EVERY)
 @settings(max_examples=settings().max_examples // 3)
 @given(text=hostile_text())
+@pytest.mark.slow
 def test_generated_attacks(tool, text):
     check(tool, text)
 

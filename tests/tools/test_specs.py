@@ -113,6 +113,7 @@ def test_strict_specs_for_anthropic_fit_its_limits(toolbox):
 
 
 @needs_shared
+@pytest.mark.slow
 def test_tools_for_real_schemas():
     for path in (SHARED / "corpus" / "schemas").glob("*.json"):
         schema = GraphSchema.load(path)
