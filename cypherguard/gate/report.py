@@ -53,9 +53,8 @@ class Report:
         ok = not ordered or "error" not in map(_SEVERITY, ordered)
         # Thousands of cached trees would slow the garbage collector, so only a report too long to cache holds its own.
         held = _readings if len(query) > LONGEST_KEPT else ()
-        fields = vars(self)
-        fields["query"], fields["diagnostics"], fields["ok"], fields["parses"] = query, ordered, ok, bool(_readings)
-        fields["_gate"], fields["_parameters"], fields["_held"] = _gate, _parameters, held
+        vars(self).update(query=query, diagnostics=ordered, ok=ok, parses=bool(_readings))
+        vars(self).update(_gate=_gate, _parameters=_parameters, _held=held)
 
     def __getstate__(self) -> dict[str, Any]:
         """Facts are keyed by the ids of nodes, so they stay behind."""

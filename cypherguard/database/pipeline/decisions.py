@@ -162,7 +162,7 @@ class Pipeline:
         """Run a profile's or a probe's query. It is judged like the caller's own, and is not logged."""
         own = replace(self, policy=for_own_queries(self.policy, seconds), check_values=False)
         try:
-            request = yield from own.admit(target, Attempt(cypher, parameters, target), truncate=False)
+            request = yield from own.admit(Attempt(cypher, parameters, target))
             return (yield request._replace(origin="cypherguard")).rows
         except (QueryRejected, DatabaseError):
             return None
@@ -204,8 +204,9 @@ class Pipeline:
             return Assessment(refusal.report), cypher, parameters
         return Assessment(report), running.query, parameters
 
-    def admit(self, target: Target, attempt: Attempt, truncate: bool) -> Steps[Request]:
+    def admit(self, attempt: Attempt) -> Steps[Request]:
         """How the query may run. Raises `QueryRejected` if it may not."""
+        target, truncate = attempt.target, attempt.truncate
         self.tenancy.require(self.policy)
         policy, parameters = self.tenancy.applied(self.policy), attempt.parameters
         schema, report = yield from self._checked(target, attempt.query, parameters)

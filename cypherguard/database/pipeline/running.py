@@ -11,9 +11,7 @@ from cypherguard.database.changes import Changes
 from cypherguard.database.errors import QueryFailed
 from cypherguard.database.log.attempt import Attempt
 from cypherguard.database.log.recording import recorded
-from cypherguard.database.pipeline.access import (
-    hide_rewrite,
-)
+from cypherguard.database.pipeline.access import hide_rewrite
 from cypherguard.database.pipeline.decisions import Parameters, Pipeline
 from cypherguard.database.pipeline.preview import with_cap_warning
 from cypherguard.database.results import Assessment
@@ -65,9 +63,8 @@ def _is_beyond_schema(pipeline: Pipeline, attempt: Attempt) -> bool:
 
 def refuse(pipeline: Pipeline, target: Target, report: Report) -> NoReturn:
     """Log and raise a refusal that was decided before the query came here."""
-    with recorded(
-        pipeline.log, Attempt(report.query, {}, target, pipeline.tenancy.tenant, assessment=Assessment(report))
-    ):
+    attempt = Attempt(report.query, {}, target, pipeline.tenancy.tenant, assessment=Assessment(report))
+    with recorded(pipeline.log, attempt):
         raise QueryRejected(report)
 
 
@@ -111,7 +108,7 @@ def _request(pipeline: Pipeline, attempt: Attempt) -> Steps[Request]:
     """How the query may run. Raises `QueryRejected` if it may not."""
     policy = pipeline.policy
     if attempt.dry_run:
-        request = yield from pipeline.admit(attempt.target, attempt, attempt.truncate)
+        request = yield from pipeline.admit(attempt)
         return request._replace(access="read" if request.access == "read" else "dry-run", max_changes=None)
     if attempt.query in pipeline.trusted:
         attempt.admitted_as = "trusted"
@@ -127,4 +124,4 @@ def _request(pipeline: Pipeline, attempt: Attempt) -> Steps[Request]:
         access = "batched" if known.may_write and not pipeline.scope_bars_writes else "read"
         cap = Cap(policy.max_rows, policy.max_bytes, True, pipeline.counts_long_lists) if attempt.truncate else None
         return Request(text, given, policy.timeout, access, cap, policy.hidden_properties, "caller")
-    return (yield from pipeline.admit(attempt.target, attempt, attempt.truncate))
+    return (yield from pipeline.admit(attempt))

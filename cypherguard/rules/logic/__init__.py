@@ -21,6 +21,7 @@ from cypherguard.rules.logic import (
     variables,
     writes,
 )
+from cypherguard.rules.logic.shared import function_name
 from cypherguard.syntax import nodes as n
 
 # Every query pays for this rule, so each check is called only where it could find something.
@@ -60,24 +61,16 @@ def _is_plain(test: Test, context: Context) -> bool:
     return type(value) in (n.IntegerLiteral, n.FloatLiteral, n.BooleanLiteral)
 
 
-def _comparison(node: n.Comparison, context: Context) -> None:
-    _tests(node, context)
-    if context.stored.profile:
-        nulls.unequal(node, context)
-
-
 def _patterns(owner: n.Node, context: Context) -> None:
     for element, entity in context.facts.graphs[id(owner)].elements:
         if element.properties:
             _tests(element, context)
         if (entity.parent or entity.tests or type(element.labels) is n.LabelAnd) and entity.is_node and element.labels:
             conditions.labels_never_together(element, entity, context)
-    if type(owner) is n.Match and context.facts.has_optional:
-        optional.match(owner, context)
 
 
 def _call(node: n.FunctionCall, context: Context) -> None:
-    if len(node.name) == 1 and (check := _OF_CALLS.get(node.name[0].lower())):
+    if check := _OF_CALLS.get(function_name(node)):
         check(node, context)
 
 
@@ -118,9 +111,10 @@ class LogicRule(Rule):
     name = "logic"
     codes = CODES[name]
 
-    visit_Comparison = _visitor(_comparison)
+    visit_Comparison = _visitor(_tests, nulls.unequal)
     visit_Predicate = visit_Case = _visitor(_tests)
-    visit_Match = visit_PatternExpression = visit_PatternComprehension = _visitor(_patterns)
+    visit_PatternExpression = visit_PatternComprehension = _visitor(_patterns)
+    visit_Match = _visitor(_patterns, optional.match)
     visit_Logical = _visitor(conditions.combined)
     visit_Not = _visitor(nulls.negated)
     visit_IsNull = _visitor(optional.tested_for_null)

@@ -50,7 +50,7 @@ def compared_with_null(test: Test, context: Context) -> bool:
 
 
 def unequal(node: n.Comparison, context: Context) -> None:
-    if node.operators == ("<>",):
+    if node.operators == ("<>",) and context.stored.profile:
         _drops_missing(node, tests_of(node), context)
 
 

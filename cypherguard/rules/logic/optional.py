@@ -14,7 +14,7 @@ def match(clause: n.Match, context: Context) -> None:
     if clause.optional:
         for condition in conjuncts(clause.where):
             _own_condition(clause, condition, context)
-    elif rows := (flow := grain(context)).before.get(id(clause)):
+    elif context.facts.has_optional and (rows := (flow := grain(context)).before.get(id(clause))):
         for definition in context.facts.graphs[id(clause)].singles:
             if not definition.is_inside(clause) and rows.is_optional(flow.values.get(definition, flow.unknown)):
                 message = (
