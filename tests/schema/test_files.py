@@ -1,5 +1,6 @@
 import json
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -109,7 +110,7 @@ def test_apoc_meta_schema():
         ('{"format_version": 2}', "needs a later cypherguard"),
         ('{"node_props": {"A": [], "A": []}}', "'A' appears twice"),
         ('{"A": {"type": "node", "relationships": {"R": {}}}}', "A.relationships.R.direction"),
-        ('{"labels": ["A",]}', "comma before"),
+        ('{"labels": ["A",]}', "a comma before ]" if sys.version_info < (3, 13) else "comma before end of array"),
         ("// mine\n{}", "line 1, column 1: not JSON: Expecting value, found '// mine'"),
         ("", "found the end of the text"),
         ("{}", "the schema: expected an object with node_props"),
